@@ -1,0 +1,1 @@
+"""Find out whether synthetic images help a classifier, which kind, and how many."""

@@ -1,0 +1,3 @@
+from insuray.cli.app import main
+
+main()

@@ -1,0 +1,57 @@
+"""The base of every section of a sweep file, and the value types that sections share."""
+
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, field_validator
+
+
+class Settings(BaseModel):
+    """One value for each setting. Axes are expanded before a section is validated."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_no_number(cls, value: object, info: ValidationInfo) -> object:
+        if isinstance(value, bool) and cls.model_fields[info.field_name or ""].annotation in (int, float):
+            raise ValueError("should be a number")
+        return value
+
+    def fingerprint(self, *without: str) -> dict[str, Any]:
+        """The settings as they enter a step's name. Files enter by their content, so paths are left out."""
+        return {key: _without_paths(value) for key, value in self.model_dump(exclude=set(without)).items()}
+
+
+def _without_paths(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _without_paths(item) for key, item in value.items()}
+    return "file" if isinstance(value, Path) else value
+
+
+class FromCommandLine(str):
+    """Text that was typed as an argument: as a path, it is relative to the working directory."""
+
+
+def _locate(value: object, info: ValidationInfo) -> Path:
+    if not isinstance(value, str | Path | int) or value == "":
+        raise ValueError("should be a path")
+    if "://" in str(value):
+        raise ValueError("should be a path on this machine or on a mounted drive")
+    in_file = info.context and not isinstance(value, FromCommandLine)
+    folder: Path = info.context["folder"] if info.context and in_file else Path.cwd()
+    return (folder / Path(str(value)).expanduser()).resolve()
+
+
+def percent_as_fraction(value: object) -> object:
+    if isinstance(value, str) and value.strip().endswith("%"):
+        try:
+            return float(Decimal(value.strip()[:-1]) / 100)
+        except InvalidOperation:
+            raise ValueError("should be a number such as 0.4, or a share such as 40%") from None
+    return value
+
+
+Location = Annotated[Path, BeforeValidator(_locate)]
+Share = Annotated[float, BeforeValidator(percent_as_fraction)]
