@@ -1,0 +1,1 @@
+"""Steps and tables on a pyarrow filesystem."""
