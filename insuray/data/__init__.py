@@ -1,0 +1,1 @@
+"""Reading, cropping and splitting the user's images."""

@@ -1,0 +1,128 @@
+"""The grouped, split set of images that a study runs on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from insuray.data.duplicates import THUMBNAIL, find_copies
+from insuray.data.groups import merge_groups, name_groups
+from insuray.data.images import Images, Item, Rows, load_images
+from insuray.data.reading import Reading, choose_positive, read_items
+from insuray.data.section import Data, HeldOut
+from insuray.data.splits import EXCLUDED, FOLDS, UNUSED, complete_split, deal
+from insuray.errors import UserError, some
+from insuray.store.steps import Store
+
+
+@dataclass(frozen=True)
+class Dataset:
+    items: Sequence[Item]
+    table: pd.DataFrame
+    """A row for each item: `image`, `path`, `label`, `group`, `split`, `fold` and `id`."""
+    thumbnails: Images
+    classes: tuple[str, ...]
+    positive: str | None
+    """The class whose F-measure is reported. Without one, it is the mean over classes."""
+    folds: int
+    test_sets: tuple[str, ...]
+    notes: Sequence[str]
+
+    def rows(self, split: str, fold: int = 0) -> Rows:
+        folded = (self.table["split"] == FOLDS).to_numpy()
+        tested = (self.table["fold"] == fold).to_numpy(bool, na_value=False)
+        lent = {"test": folded & tested, "train": folded & ~tested}.get(split, False)
+        return np.flatnonzero((self.table["split"] == split).to_numpy() | lent)
+
+    def scored(self, fold: int) -> dict[str, Rows]:
+        """The rows of each split that a classifier is scored on."""
+        return {split: self.rows(split, fold) for split in ("val", *self.test_sets)}
+
+
+def split_items(reading: Reading, data: Data, store: Store) -> Dataset:
+    """Group and split the items, refusing data that cannot give an honest test."""
+    items, notes = list(reading.items), list(reading.notes)
+    classes = tuple(sorted({item.label for item in items}))
+    if len(classes) < 2:
+        raise UserError(f"The data has one class, '{classes[0]}'. A classifier needs at least two.")
+    positive = reading.boxed or choose_positive(data.positive, classes, "class")
+    named = name_groups(items, data.group, "data.group")
+    if data.path and not data.group and not reading.boxed:
+        notes.append(
+            "No groups are known, so each file counts as a scene of its own. If several come from one photo, "
+            "tower or flight, name it with data.group, or the test will look better than it is."
+        )
+    if data.folds:
+        items = [item if item.split == "val" else replace(item, split=None) for item in items]
+    if data.validation and any(item.split == "val" for item in items):
+        items = [replace(item, split=UNUSED) if item.split == "val" else item for item in items]
+        notes.append("data.validation takes the place of the data's own val images, which are not used.")
+    for split, held_out in (({"val": data.validation} if data.validation else {}) | data.tests).items():
+        more, groups, more_notes = _read_held_out(split, held_out, classes, positive, store)
+        items, named, notes = items + more, named + groups, notes + more_notes
+
+    thumbnails = load_images(items, THUMBNAIL, store)
+    groups = merge_groups(named, find_copies(thumbnails, thumbnails))
+    if joined := len(set(named)) - len(set(groups)):
+        notes.append(f"{joined} groups hold a copy of an image in another group, and were joined to it.")
+    table = _split(items, groups, data)
+    if leaks := table["image"][table["split"] == EXCLUDED].tolist():
+        notes.append(
+            "The given split leaks. Excluded, for sharing a group with a more held-out image or copying one: "
+            f"{some(leaks)}."
+        )
+    dataset = Dataset(items, table, thumbnails, classes, positive, data.folds or 1, ("test", *data.tests), notes)
+    _require_every_class(dataset)
+    return dataset
+
+
+def _read_held_out(
+    split: str, held_out: HeldOut, classes: Sequence[str], positive: str | None, store: Store
+) -> tuple[list[Item], list[str], list[str]]:
+    """Items, groups and notes. Names start with the split's, since another folder may number its files alike."""
+    key = "data.validation" if split == "val" else f"data.tests.{split}"
+    items, notes, boxed = read_items(held_out.path, positive, store)
+    if unknown := sorted({item.label for item in items} - set(classes)):
+        raise UserError(
+            f"{key} has the class {some(unknown)}, which the training data lacks. "
+            f"Name its folders after the classes: {some(classes, 20)}."
+        )
+    if not held_out.group and not boxed:
+        notes.append(f"No groups are known in {key}, so each file counts as a scene of its own.")
+    groups = [f"{split}:{group}" for group in name_groups(items, held_out.group, f"{key}.group")]
+    return [replace(item, image=f"{split}:{item.image}", split=split) for item in items], groups, notes
+
+
+def _split(items: Sequence[Item], groups: Sequence[str], data: Data) -> pd.DataFrame:
+    columns = ("image", "path", "label", "split", "id")
+    table = pd.DataFrame({column: [getattr(item, column) for item in items] for column in columns})
+    table.insert(3, "group", list(groups))
+    shares = {"val": data.val} if data.folds else {"val": data.val, "test": data.test}
+    table["split"] = complete_split(table, shares, data.split_seed)
+    table.insert(5, "fold", pd.Series(dtype="Int64"))
+    # One validation set serves every fold. Were it drawn anew for each, it would hold the test images of
+    # the others, and what is chosen on it would have seen the test.
+    if data.folds and (pooled := table["split"] == "train").any():
+        folds = deal(table[pooled], {str(fold): 1 for fold in range(data.folds)}, data.split_seed)
+        table.loc[pooled, "fold"] = folds.astype(int)
+        table.loc[pooled, "split"] = FOLDS
+    return table
+
+
+def _require_every_class(dataset: Dataset) -> None:
+    table = dataset.table
+    parts = {split: dataset.rows(split) for split in ("train", "val")}
+    parts |= {"test": np.concatenate([dataset.rows("test", fold) for fold in range(dataset.folds)])}
+    parts |= {f"train (fold {fold})": dataset.rows("train", fold) for fold in range(1, dataset.folds)}
+    for split, rows in parts.items():
+        for label in sorted(set(dataset.classes) - set(table["label"].iloc[rows])):
+            own = table[table["label"] == label]
+            leaks = f", {n} excluded as leaks" if (n := (own["split"] == EXCLUDED).sum()) else ""
+            raise UserError(
+                f"The class '{label}' has no {split} images: it has {len(own)} images in "
+                f"{own['group'].nunique()} groups{leaks}, and a group cannot lie in two splits. "
+                "Add images of it, or check data.group."
+            )
+    if dataset.folds > 1 and (filled := table["fold"].nunique()) < dataset.folds:
+        raise UserError(f"The data has groups for only {filled} folds. Lower data.folds.")

@@ -1,0 +1,37 @@
+"""Decides which images must stay on one side of a split."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+
+from insuray.data.images import Item
+from insuray.errors import UserError, some
+
+
+def name_groups(items: Sequence[Item], pattern: re.Pattern[str] | None, key: str) -> list[str]:
+    """Each item's group: what `pattern` captures from its file name, or else its file."""
+    if pattern is None:
+        return [item.path for item in items]
+    matches = [pattern.search(PurePosixPath(item.path).name) for item in items]
+    if missed := dict.fromkeys(item.path for item, match in zip(items, matches, strict=True) if not match):
+        raise UserError(
+            f"{key} '{pattern.pattern}' does not match the name of {some(missed)}. "
+            "Change the pattern so that it matches every file name, or leave it out."
+        )
+    return ["-".join(filter(None, match.groups())) or match[0] for match in matches if match]
+
+
+def merge_groups(groups: Sequence[str], links: Iterable[tuple[int, int]]) -> list[str]:
+    """Join the groups of linked rows, under the name that sorts first."""
+    parent = {group: group for group in groups}
+
+    def root(group: str) -> str:
+        while parent[group] != group:
+            parent[group] = parent[parent[group]]
+            group = parent[group]
+        return group
+
+    for row, other in links:
+        first, second = sorted((root(groups[row]), root(groups[other])))
+        parent[second] = first
+    return [root(group) for group in groups]

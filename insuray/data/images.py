@@ -1,0 +1,132 @@
+"""Images before decoding (`Item`) and after (`Images`)."""
+
+import itertools
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from insuray.errors import UserError, some
+from insuray.hashing import digest, digest_bytes
+from insuray.store.steps import Store
+
+Pixels = NDArray[np.uint8]
+"""RGB, channels last."""
+Rows = NDArray[np.intp]
+
+
+class Box(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+
+@dataclass(frozen=True)
+class Item:
+    """A labelled image file, or a crop of one."""
+
+    image: str
+    """Its name in the tables."""
+    path: str
+    """Its file, relative to the folder that was read."""
+    label: str
+    content: Path | bytes
+    id: str
+    """A hash of the file's bytes and the crop, so it survives moving and renaming."""
+    box: Box | None = None
+    split: str | None = None
+    """The split that the user put it in."""
+
+    @classmethod
+    def of_file(cls, file: Path, root: Path, label: str, split: str | None = None) -> Self:
+        path = file.relative_to(root).as_posix()
+        return cls(path, path, label, file, digest_bytes(read_bytes(file)), split=split)
+
+
+@dataclass(frozen=True)
+class Images:
+    """Decoded images of one size. The `ids` of synthetic ones are those of the images they were made from."""
+
+    pixels: Pixels
+    labels: NDArray[np.str_]
+    ids: NDArray[np.str_]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: NDArray[Any] | slice) -> "Images":
+        return Images(self.pixels[rows], self.labels[rows], self.ids[rows])
+
+    def of(self, classes: Sequence[str]) -> "Images":
+        return self[np.isin(self.labels, classes)]
+
+    @staticmethod
+    def join(parts: Sequence["Images"]) -> "Images":
+        return Images(
+            np.concatenate([part.pixels for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+            np.concatenate([part.ids for part in parts]),
+        )
+
+
+def read_bytes(content: Path | bytes) -> bytes:
+    try:
+        return content.read_bytes() if isinstance(content, Path) else content
+    except OSError as error:
+        raise UserError(f"Cannot read {content}: {error.strerror}.") from error
+
+
+def decode(content: Path | bytes) -> Pixels | None:
+    """An upright 8-bit RGB image, or None if the file holds none."""
+    try:
+        pixels = cv2.imdecode(np.frombuffer(read_bytes(content), np.uint8), cv2.IMREAD_COLOR_RGB)
+    except cv2.error:
+        return None
+    return None if pixels is None else np.asarray(pixels, np.uint8)
+
+
+def unreadable(files: Sequence[object]) -> UserError:
+    return UserError(f"Cannot decode {some(files)}: damaged, or not an image. Replace or remove the file.")
+
+
+def resize(pixels: Pixels, size: int) -> Pixels:
+    shrinks = min(pixels.shape[:2]) >= size
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(pixels, (size, size), interpolation=method), np.uint8)
+
+
+def load_images(items: Sequence[Item], size: int, store: Store) -> Images:
+    """The items at `size` × `size`. They are decoded once and then kept in the store."""
+    ids = [item.id for item in items]
+    pixels = np.empty((0, size, size, 3), np.uint8)
+    if items:
+        step = f"pixels-{digest(1, size, ids)}"
+        pixels = store.cached(step, lambda: {"pixels": _decode_all(items, size)})["pixels"]
+    return Images(pixels, np.array([item.label for item in items], str), np.array(ids, str))
+
+
+def _decode_all(items: Sequence[Item], size: int) -> Pixels:
+    pixels = np.empty((len(items), size, size, 3), np.uint8)
+
+    def fill(rows: list[int]) -> bool:
+        photo = decode(items[rows[0]].content)
+        if photo is None:
+            return False
+        for row in rows:
+            box = items[row].box
+            pixels[row] = resize(photo[box.top : box.bottom, box.left : box.right] if box else photo, size)
+        return True
+
+    # The crops of one photo are neighbours, and share its decoding.
+    files = [list(rows) for _, rows in itertools.groupby(range(len(items)), lambda row: items[row].content)]
+    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
+        decoded = list(pool.map(fill, files))
+    if not all(decoded):
+        raise unreadable([items[rows[0]].content for rows, ok in zip(files, decoded, strict=True) if not ok])
+    return pixels

@@ -1,0 +1,38 @@
+"""Finding the files in a data folder."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from insuray.errors import UserError
+
+IMAGE_SUFFIXES = {".bmp", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+_LITTER = {"__macosx", "desktop.ini", "thumbs.db"}
+
+
+def is_image(file: Path) -> bool:
+    return file.suffix.lower() in IMAGE_SUFFIXES
+
+
+def list_files(folder: Path) -> list[Path]:
+    """Every file under `folder`, in order, less what operating systems leave there."""
+    if not folder.is_dir():
+        problem = "is a file" if folder.exists() else "does not exist"
+        raise UserError(f"{folder} {problem}. Name a folder of images.")
+    files: list[Path] = []
+    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_refuse):
+        folders[:] = _visible(folders)
+        files += (Path(parent, name) for name in _visible(names))
+    return files
+
+
+def list_folders(folder: Path) -> list[Path]:
+    return [folder / name for name in _visible(entry.name for entry in folder.iterdir() if entry.is_dir())]
+
+
+def _visible(names: Iterable[str]) -> list[str]:
+    return sorted(name for name in names if not name.startswith(".") and name.lower() not in _LITTER)
+
+
+def _refuse(error: OSError) -> None:
+    raise UserError(f"Cannot list {error.filename}: {error.strerror}.")

@@ -1,0 +1,46 @@
+"""The `data` section of a sweep."""
+
+import re
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from insuray.data.splits import RESERVED
+from insuray.settings import Location, Settings, Share
+
+
+class HeldOut(Settings):
+    """A folder that is only ever scored."""
+
+    path: Location
+    group: re.Pattern[str] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, value: object) -> object:
+        return value if isinstance(value, dict) else {"path": value}
+
+
+class Data(Settings):
+    path: Location | None = None
+    rendered: int = Field(0, ge=0, le=20_000)
+    """Without a `path`: how many images of each class insuray draws, to stand in for photos."""
+    size: int = Field(64, ge=8, le=1024)
+    positive: str | None = None
+    group: re.Pattern[str] | None = None
+    val: Share = Field(0.15, gt=0)
+    test: Share = Field(0.25, gt=0)
+    split_seed: int = 0
+    folds: int | None = Field(None, ge=2, le=20)
+    validation: HeldOut | None = None
+    tests: dict[str, HeldOut] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        if not self.path and not self.rendered:
+            raise ValueError("names no images. Pass --data FOLDER, or set data.path")
+        if self.val + self.test >= 1:
+            raise ValueError("has val and test shares that leave nothing to train on. Lower one")
+        if taken := sorted(self.tests.keys() & RESERVED):
+            raise ValueError(f"has an extra test set named '{taken[0]}', which names a split. Rename it")
+        return self
