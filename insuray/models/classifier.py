@@ -1,0 +1,38 @@
+"""What a study needs from a kind of classifier."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+from torch import nn
+
+from insuray.store.steps import Output
+from insuray.training.classifier import Recipe
+
+
+class Weights(NamedTuple):
+    """Pretrained weights. They are fetched once, by the driver, and reach the workers through the store."""
+
+    step: str
+    fetch: Callable[[], Output]
+
+
+class Classifier(Recipe):
+    """The `classifier` section of a sweep."""
+
+    model: str
+
+    @abstractmethod
+    def build(self, size: int, classes: int, pretrained: Output | None) -> nn.Module:
+        """A network from (N, 3, size, size) images in [-1, 1] to a logit for each class."""
+
+    @abstractmethod
+    def check(self, size: int) -> None:
+        """Raise a `UserError` if the network cannot work on images of this size."""
+
+    @abstractmethod
+    def seconds_per_image(self, size: int) -> float:
+        """About what training on one image takes one core with bfloat16. Used for estimates only."""
+
+    def pretrained_weights(self) -> Weights | None:
+        return None

@@ -1,0 +1,1 @@
+"""The classifier loop and the GAN loop. Neither needs Ray."""

@@ -1,0 +1,87 @@
+"""The classifier loop."""
+
+import math
+from collections.abc import Iterator
+from typing import Literal, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+from torch import nn
+from torch.nn import functional as F
+
+from insuray.data.images import Pixels, Rows
+from insuray.hashing import random_stream
+from insuray.settings import Settings
+from insuray.training import augment
+from insuray.training.batches import paired_batches
+from insuray.training.device import Device, Precision, seeded, to_signed
+
+
+class Recipe(Settings):
+    """The settings that every classifier has."""
+
+    steps: int = Field(600, ge=1, le=1_000_000)
+    batch_size: int = Field(32, ge=2, le=4096)
+    lr: float = Field(1e-3, gt=0)
+    schedule: Literal["cosine", "constant"] = "cosine"
+    augment: Literal["none", "standard"] = "none"
+    average_last: int = Field(0, ge=0)
+    """Report the mean score over this many last steps. At 0, the final weights are scored."""
+    evaluations: int = Field(5, ge=2, le=200)
+    """How many evenly spaced scorings make that mean."""
+    precision: Precision = "auto"
+
+    @model_validator(mode="after")
+    def _tail_fits(self) -> Self:
+        if self.average_last > self.steps:
+            raise ValueError(f"averages the last {self.average_last} of {self.steps} steps. Lower average_last")
+        return self
+
+    def scored_steps(self) -> list[int]:
+        return sorted({self.steps - self.average_last * i // self.evaluations for i in range(self.evaluations)})
+
+    def rate(self, step: int) -> float:
+        """The learning rate of a step, counted from 0."""
+        if self.schedule == "constant":
+            return self.lr
+        return self.lr * (1 + math.cos(math.pi * step / self.steps)) / 2
+
+
+def train(
+    network: nn.Module, recipe: Recipe, pixels: Pixels, targets: Rows, n_real: int, seed: int
+) -> Iterator[float]:
+    """Train `network` in place, yielding each step's loss. The first `n_real` images are the real ones."""
+    device = Device.find(recipe.precision)
+    device.place(network)
+    images, answers = device.hold(pixels), torch.tensor(targets, device=device.where)
+    batches = paired_batches(targets, n_real, recipe.steps, recipe.batch_size, seed)
+    optimizer = torch.optim.Adam(network.parameters(), fused=True)
+    rng = random_stream(seed, "augment")
+    network.train()
+    with seeded(seed, "dropout"):
+        for step, rows in enumerate(torch.tensor(batches, device=device.where)):
+            batch = to_signed(images.index_select(0, rows))
+            if recipe.augment == "standard":
+                batch = augment.standard(batch, rng)
+            with device.autocast():
+                logits = network(batch.to(device.dtype, memory_format=torch.channels_last))
+                loss = F.cross_entropy(logits, answers[rows])
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.param_groups[0]["lr"] = recipe.rate(step)
+            optimizer.step()
+            yield loss.item()
+
+
+@torch.no_grad()
+def predict(network: nn.Module, pixels: Pixels, precision: Precision) -> NDArray[np.float32]:
+    """The probability of each class, for each image."""
+    device = Device.find(precision)
+    was_training = network.training
+    device.place(network).eval()
+    with device.autocast():
+        logits = [network(to_signed(device.hold(pixels[at : at + 64]))) for at in range(0, len(pixels), 64)]
+    network.train(was_training)
+    return torch.cat(logits).float().softmax(1).cpu().numpy()
