@@ -1,0 +1,8 @@
+"""Ways to get synthetic images. A new one is a `Source` in a file of its own, and a line here."""
+
+from insuray.sources.classical import Classical
+from insuray.sources.cyclegan import CycleGan
+from insuray.sources.folder import FolderSource
+from insuray.sources.source import Source
+
+SOURCES: dict[str, type[Source]] = {"classical": Classical, "cyclegan": CycleGan, "folder": FolderSource}

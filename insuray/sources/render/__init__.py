@@ -1,0 +1,1 @@
+"""Draws labelled images of insulator strings, and of the hardware that looks like them."""

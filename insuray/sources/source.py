@@ -1,0 +1,73 @@
+"""What a study needs from a source, and all that a source gets from the study."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Literal, Self
+
+from pydantic import Field
+
+from insuray.data.images import Images, Item
+from insuray.settings import Settings, Share
+from insuray.store.steps import Output
+from insuray.training.gan import GanRecipe
+
+Filter = Literal["none", "confidence", "realism", "copy"]
+Advance = Callable[[float], None]
+"""Told what share of a step's work has been done since the last call."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A source is handed nothing else, so it cannot learn from images that its trial does not have."""
+
+    real: Images
+    """The trial's real images, of every class, in the seed's random order."""
+    imported: Images
+    """The images that the source's own settings name."""
+    classes: tuple[str, ...]
+    """The classes to make images of."""
+    seed: int
+
+
+class Source(Settings):
+    """An entry in the `sources` section of a sweep."""
+
+    kind: str
+    classes: tuple[str, ...] | None = Field(None, min_length=1)
+    """The default is all of them. Otherwise the source's artefacts could become the label."""
+    filter: Filter = "none"
+    keep: Share = Field(0.5, gt=0, le=1)
+    """The share of each class that passes the filter."""
+    hands_on_imports: ClassVar[bool] = False
+    """Whether its synthetic images are the imported ones, and so can run out."""
+
+    def unfiltered(self) -> Self:
+        return self.model_copy(update={"filter": "none", "keep": 1.0})
+
+    @abstractmethod
+    def sample(self, inputs: Inputs, fitted: Output, turn: int) -> Images:
+        """One synthetic image for each real image of `inputs.classes`, different at each `turn`.
+
+        A trial takes the first images of each class from turns 0, 1, ..., so its synthetic images are
+        among those of any higher ratio. The result's `ids` say what each image was made from.
+        """
+
+    def imports(self) -> tuple[list[Item], list[str]]:
+        """The files that the settings name, and notes on them."""
+        return [], []
+
+    def check(self, size: int) -> None:
+        """Raise a `ValueError` if the source cannot work on images of this size."""
+
+
+class Gan(Source, GanRecipe):
+    """A source that has to be trained first, on Ray Train."""
+
+    @abstractmethod
+    def fit(self, inputs: Inputs, advance: Advance) -> Output:
+        """Train on every worker alike. Weights go under `weights/`; what `supervise` returns, under `games/NAME/`."""
+
+    @abstractmethod
+    def seconds(self, size: int) -> float:
+        """About what `fit` takes one core with bfloat16. Used for estimates only."""
