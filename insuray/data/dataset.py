@@ -72,7 +72,9 @@ def split_items(reading: Reading, data: Data, store: Store) -> Dataset:
             "The given split leaks. Excluded, for sharing a group with a more held-out image or copying one: "
             f"{some(leaks)}."
         )
-    dataset = Dataset(items, table, thumbnails, classes, positive, data.folds or 1, ("test", *data.tests), notes)
+    dataset = Dataset(
+        items, table, thumbnails, classes, positive, data.folds or 1, ("test", *data.tests), notes
+    )
     _require_every_class(dataset)
     return dataset
 

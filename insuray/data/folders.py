@@ -36,4 +36,6 @@ def read_folders(root: Path, files: Sequence[Path]) -> tuple[list[Item], list[st
         )
     read = {item.content for item in items}
     unused = [file.relative_to(root).as_posix() for file in files if file not in read]
-    return items, [f"Not read from {root.name}, being no image in a class folder: {some(unused)}."] * bool(unused)
+    return items, [f"Not read from {root.name}, being no image in a class folder: {some(unused)}."] * bool(
+        unused
+    )

@@ -1,7 +1,7 @@
 """Images before decoding (`Item`) and after (`Images`)."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,6 +73,13 @@ class Images:
             np.concatenate([part.labels for part in parts]),
             np.concatenate([part.ids for part in parts]),
         )
+
+
+def first_of_each(labels: NDArray[np.str_], counts: Mapping[str, int]) -> Rows:
+    """The rows of the first so many of each label, in their own order."""
+    return np.sort(
+        np.concatenate([np.flatnonzero(labels == label)[:count] for label, count in counts.items()])
+    )
 
 
 def read_bytes(content: Path | bytes) -> bytes:

@@ -95,7 +95,12 @@ def _clear_square(
         left, top = rng.integers(width - side + 1, size=256), rng.integers(height - side + 1, size=256)
         clear = np.ones(256, bool)
         for box in objects:
-            clear &= (left >= box.right) | (left + side <= box.left) | (top >= box.bottom) | (top + side <= box.top)
+            clear &= (
+                (left >= box.right)
+                | (left + side <= box.left)
+                | (top >= box.bottom)
+                | (top + side <= box.top)
+            )
         if clear.any():
             x, y = int(left[clear][0]), int(top[clear][0])
             return Box(x, y, x + side, y + side)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from insuray.data.images import read_bytes
 from insuray.errors import UserError
-from insuray.hashing import digest, digest_bytes
+from insuray.hashing import digest_bytes
 from insuray.models.classifier import Classifier, Weights
 from insuray.settings import Location
 from insuray.store.steps import Output
@@ -98,4 +98,4 @@ def find_weights(name: str, file: Path | None, remedy: str, **options: Any) -> W
             ) from error
 
     content = file and file.is_file() and digest_bytes(read_bytes(file))
-    return Weights(f"weights-{digest(1, name, options, content)}", fetch)
+    return Weights([name, options, content], fetch)

@@ -13,7 +13,7 @@ from insuray.training.classifier import Recipe
 class Weights(NamedTuple):
     """Pretrained weights. They are fetched once, by the driver, and reach the workers through the store."""
 
-    step: str
+    identity: object
     fetch: Callable[[], Output]
 
 

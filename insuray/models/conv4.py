@@ -52,7 +52,9 @@ class Conv4(Classifier):
 
     def seconds_per_image(self, size: int) -> float:
         layers = zip(self._channels(), self._sides(size), strict=True)
-        return sum(side**2 * width * (before * self.kernel**2 + 150) for (before, width), side in layers) / 6e10
+        return (
+            sum(side**2 * width * (before * self.kernel**2 + 150) for (before, width), side in layers) / 6e10
+        )
 
     def _channels(self) -> list[tuple[int, int]]:
         return list(zip((3, *self.widths), self.widths, strict=False))

@@ -53,9 +53,11 @@ class CycleGan(Gan):
             least = ", and at least 24" if self.network == "published" else ""
             raise ValueError(f"needs a data.size that is a multiple of 4{least}, not {size}")
 
-    def seconds(self, size: int) -> float:
+    def cost(self, size: int) -> tuple[float, float]:
         per_pixel = 9e-7 * self.width / 16 if self.network == "light" else 4e-5 * (self.width / 32) ** 2
-        return 2 * self.steps * (0.004 + per_pixel * size**2 * self.batch_size / self.workers)
+        seconds = 2 * self.steps * (0.004 + per_pixel * size**2 * self.batch_size / self.workers)
+        per_block = (36 if self.network == "light" else 288) * self.width**2
+        return seconds, 16 * (self.blocks + 1) * per_block + 16 * self.steps
 
     def fit(self, inputs: Inputs, advance: Advance) -> Output:
         real = inputs.real.of(inputs.classes)
@@ -69,7 +71,9 @@ class CycleGan(Gan):
             sides = [real.pixels[domain == name] for name in (first, second)]
             history = self._train(game, sides, inputs.seed, lambda done: advance(done / len(pairs)))
             output |= nest(f"games/{first} and {second}", history)
-            for generator, (start, end) in zip(game.generators, ((first, second), (second, first)), strict=True):
+            for generator, (start, end) in zip(
+                game.generators, ((first, second), (second, first)), strict=True
+            ):
                 output |= nest(f"weights/{start} to {end}", save_weights(generator))
         return output
 
@@ -98,7 +102,9 @@ class CycleGan(Gan):
         seconds = time.perf_counter() - started
         found = domains.find_centres(real.pixels, features)
         found = {name: row for name, row in found.items() if name not in self.centres}
-        chosen = Images.join([named, replace(real[np.array([*found.values()], int)], labels=np.array([*found], str))])
+        chosen = Images.join(
+            [named, replace(real[np.array([*found.values()], int)], labels=np.array([*found], str))]
+        )
         centres = dict(zip(chosen.labels.tolist(), self.describe(chosen.pixels), strict=True))
         started = time.perf_counter()
         nearest = domains.assign(features, centres)

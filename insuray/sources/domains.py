@@ -27,7 +27,9 @@ def histograms(pixels: Pixels, bins: int, kind: Histogram) -> NDArray[np.float64
     result = np.zeros((len(pixels), bins + 1))
     for row, image in zip(result, pixels, strict=True):
         hue, saturation, _ = cv2.cvtColor(image, cv2.COLOR_RGB2HSV_FULL).reshape(-1, 3).T
-        colour = np.clip((saturation / 255 - _GREY) / (_COLOURED - _GREY), 0, 1) if kind == "saturation" else None
+        colour = (
+            np.clip((saturation / 255 - _GREY) / (_COLOURED - _GREY), 0, 1) if kind == "saturation" else None
+        )
         row[:bins] = np.bincount(hue.astype(int) * bins // 256, colour, bins) / len(hue)
         row[bins] = 1 - row[:bins].sum()
     return result
@@ -41,7 +43,9 @@ def find_centres(pixels: Pixels, features: NDArray[np.float64]) -> dict[str, int
     centres: dict[str, int] = {}
     for index, name in enumerate(DOMAINS):
         if len(rows := np.flatnonzero(prevailing == index)):
-            centres[name] = int(rows[np.linalg.norm(features[rows] - features[rows].mean(axis=0), axis=1).argmin()])
+            centres[name] = int(
+                rows[np.linalg.norm(features[rows] - features[rows].mean(axis=0), axis=1).argmin()]
+            )
     return centres
 
 

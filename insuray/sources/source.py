@@ -69,5 +69,5 @@ class Gan(Source, GanRecipe):
         """Train on every worker alike. Weights go under `weights/`; what `supervise` returns, under `games/NAME/`."""
 
     @abstractmethod
-    def seconds(self, size: int) -> float:
-        """About what `fit` takes one core with bfloat16. Used for estimates only."""
+    def cost(self, size: int) -> tuple[float, float]:
+        """About the seconds that `fit` takes cores with bfloat16, and the bytes that it returns."""

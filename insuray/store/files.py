@@ -28,6 +28,9 @@ class Folder:
         except (ArrowInvalid, OSError) as error:
             raise UserError(f"Cannot open {location}: {error}") from error
 
+    def below(self, name: str) -> "Folder":
+        return Folder(self.filesystem, f"{self.root}/{name}", self.show(name))
+
     def show(self, name: str) -> str:
         return f"{self.location.rstrip('/')}/{name}"
 
@@ -57,5 +60,6 @@ class Folder:
         with self.commit(name) as file:
             file.write(content)
 
-    def delete(self, name: str) -> None:
-        self.filesystem.delete_file(f"{self.root}/{name}")
+    def remove(self) -> None:
+        with contextlib.suppress(OSError):
+            self.filesystem.delete_dir(self.root)

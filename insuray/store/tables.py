@@ -1,9 +1,12 @@
 """A study's Parquet tables."""
 
-from collections.abc import Mapping
+import contextlib
+import json
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
-from pyarrow import ArrowInvalid
+import pyarrow as pa
+from pyarrow import ArrowInvalid, parquet
 
 from insuray.errors import UserError
 from insuray.store.files import Folder
@@ -12,10 +15,22 @@ FORMAT_VERSION = 1
 
 
 def write_tables(folder: Folder, tables: Mapping[str, pd.DataFrame]) -> None:
-    for name, table in tables.items():
-        table.attrs["format_version"] = FORMAT_VERSION
-        with folder.commit(_file(name)) as file:
-            table.to_parquet(file, index=False, compression="zstd")
+    for name, frame in tables.items():
+        table = pa.Table.from_pandas(frame, preserve_index=False)
+        with table_writer(folder, name, table.schema) as writer:
+            writer.write_table(table)
+
+
+@contextlib.contextmanager
+def table_writer(folder: Folder, name: str, schema: pa.Schema) -> Iterator[parquet.ParquetWriter]:
+    """For a table that is written in parts. Without Arrow's own schema, all text reads back as plain text."""
+    with (
+        folder.commit(_file(name)) as file,
+        parquet.ParquetWriter(file, schema, compression="zstd", store_schema=False) as writer,
+    ):
+        attributes = json.dumps({"format_version": FORMAT_VERSION})
+        writer.add_key_value_metadata({"format_version": str(FORMAT_VERSION), "PANDAS_ATTRS": attributes})
+        yield writer
 
 
 def read_table(folder: Folder, name: str) -> pd.DataFrame:

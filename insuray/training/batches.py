@@ -28,5 +28,7 @@ def paired_batches(targets: Rows, n_real: int, steps: int, batch_size: int, seed
         places[:] = epochs(real, len(places), random_stream(seed, "real order", target))
         if len(synthetic):
             taken = random_stream(seed, "lots", target).random(len(places)) < len(synthetic) / len(members)
-            places[taken] = epochs(synthetic, int(taken.sum()), random_stream(seed, "synthetic order", target))
+            places[taken] = epochs(
+                synthetic, int(taken.sum()), random_stream(seed, "synthetic order", target)
+            )
     return rows.reshape(steps, batch_size)

@@ -23,7 +23,10 @@ class Preview(NamedTuple):
 
 
 def supervise(
-    generators: nn.Module, recipe: GanRecipe, steps: Iterator[Tensor], preview: Callable[[], Sequence[Preview]]
+    generators: nn.Module,
+    recipe: GanRecipe,
+    steps: Iterator[Tensor],
+    preview: Callable[[], Sequence[Preview]],
 ) -> Output:
     """Run `steps`, and leave `generators` at the checkpoint that the recipe asks for.
 

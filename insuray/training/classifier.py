@@ -36,11 +36,15 @@ class Recipe(Settings):
     @model_validator(mode="after")
     def _tail_fits(self) -> Self:
         if self.average_last > self.steps:
-            raise ValueError(f"averages the last {self.average_last} of {self.steps} steps. Lower average_last")
+            raise ValueError(
+                f"averages the last {self.average_last} of {self.steps} steps. Lower average_last"
+            )
         return self
 
     def scored_steps(self) -> list[int]:
-        return sorted({self.steps - self.average_last * i // self.evaluations for i in range(self.evaluations)})
+        return sorted(
+            {self.steps - self.average_last * i // self.evaluations for i in range(self.evaluations)}
+        )
 
     def rate(self, step: int) -> float:
         """The learning rate of a step, counted from 0."""

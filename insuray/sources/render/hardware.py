@@ -22,14 +22,20 @@ class Axis:
     centre: NDArray[np.float64]
     angle: float
 
-    def bar(self, start: tuple[float, float], end: tuple[float, float], width: float, colour: NDArray[np.float64]) -> None:
+    def bar(
+        self, start: tuple[float, float], end: tuple[float, float], width: float, colour: NDArray[np.float64]
+    ) -> None:
         thickness = max(1, round(width * len(self.canvas)))
         cv2.line(self.canvas, self._at(*start), self._at(*end), colour.tolist(), thickness, shift=_SUBPIXELS)
 
-    def disc(self, along: float, across: float, radii: tuple[float, float], colour: NDArray[np.float64]) -> None:
+    def disc(
+        self, along: float, across: float, radii: tuple[float, float], colour: NDArray[np.float64]
+    ) -> None:
         axes = [round(radius * len(self.canvas) * 2**_SUBPIXELS) for radius in radii]
         degrees = float(np.degrees(self.angle))
-        cv2.ellipse(self.canvas, self._at(along, across), axes, degrees, 0, 360, colour.tolist(), -1, shift=_SUBPIXELS)
+        cv2.ellipse(
+            self.canvas, self._at(along, across), axes, degrees, 0, 360, colour.tolist(), -1, shift=_SUBPIXELS
+        )
 
     def _at(self, along: float, across: float) -> list[int]:
         cos, sin = np.cos(self.angle), np.sin(self.angle)

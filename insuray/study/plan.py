@@ -1,0 +1,142 @@
+"""A study, and the plan of steps that it comes to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from insuray.data.dataset import Dataset, split_items
+from insuray.data.images import Rows
+from insuray.data.reading import Reading, read_items
+from insuray.errors import UserError
+from insuray.evaluation.features import EXTRACTORS
+from insuray.evaluation.metrics import Answers, Metric
+from insuray.sources.domain_labels import read_domain_labels
+from insuray.sources.render.scene import rendered_items
+from insuray.store.steps import Store
+from insuray.study.arms import Arm, with_controls
+from insuray.study.document import Document
+from insuray.study.grid import Grid
+from insuray.study.picking import check_claims
+from insuray.study.planner import Planner
+from insuray.study.pools import Draw
+from insuray.study.quality import Inspect
+from insuray.study.search import Searching, corners
+from insuray.study.steps import Fetch, Step
+from insuray.study.trials import Trial
+
+
+class Cell(NamedTuple):
+    """One run of an arm. Cells that would train alike share a trial."""
+
+    arm: Arm
+    seed: int
+    fold: int
+    trial: Trial
+
+    @property
+    def draw(self) -> Draw | None:
+        return synthetic if isinstance(synthetic := self.trial.training.synthetic, Draw) else None
+
+
+@dataclass(frozen=True)
+class Plan:
+    arms: Sequence[Arm]
+    cells: Sequence[Cell]
+    inspections: Mapping[str, Inspect] = field(default_factory=dict)
+    """By pool."""
+
+    @cached_property
+    def trials(self) -> dict[str, Trial]:
+        return {cell.trial.name: cell.trial for cell in self.cells}
+
+    def wanted(self) -> list[Step]:
+        return [*self.trials.values(), *self.inspections.values()]
+
+
+class Study:
+    """A sweep on its data. Making one refuses all that can be known to be wrong from the two."""
+
+    def __init__(self, document: Document, store: Store) -> None:
+        self.grid, self.store = Grid(document), store
+        self.sweep = self.grid.sweep
+        self.arms = corners(self.grid).arms
+        for arm in self.arms:
+            arm.classifier.check(arm.size)
+        self.dataset = self._read()
+        check_claims(self.sweep.claims, self.dataset.test_sets)
+        file = self.sweep.domain_labels
+        self.domain_labels = read_domain_labels(file, self.dataset.items) if file else []
+        self.notes = list(self.dataset.notes)
+        wanted = set(EXTRACTORS) if self.sweep.quality.measure and self.sweep.sources else set()
+        wanted |= {"dinov2"} if any(map(_needs_dinov2, self.arms)) else set()
+        self.extractors = {
+            name: Fetch(EXTRACTORS[name].weights(self.sweep.quality.weights)) for name in sorted(wanted)
+        }
+        self.planner = Planner(self.dataset, store, self.extractors)
+
+    def all_notes(self) -> list[str]:
+        return [*self.notes, *(note for imports in self.planner.imports.values() for note in imports.notes)]
+
+    def go_without(self, extractor: str, reason: str) -> None:
+        self.notes.append(f"Skipped {EXTRACTORS[extractor].serves}. {reason}")
+        del self.extractors[extractor], self.planner.describers[extractor]
+        if extractor == "dinov2" and self.sweep.search and any(map(_needs_dinov2, self.arms)):
+            raise UserError(f"A search cannot leave out its realism filter. {reason}")
+
+    def searching(self) -> Searching | None:
+        if not self.sweep.search:
+            return None
+        step = Searching(
+            self.sweep.search, self.grid, self.planner, self.answers(self.dataset.rows("val")), self.metric
+        )
+        step.check()
+        return step
+
+    def plan(self, arms: Sequence[Arm]) -> Plan:
+        arms = (
+            with_controls(arms) if self.sweep.controls else sorted(arms, key=lambda arm: bool(arm.settings))
+        )
+        arms = [arm for arm in arms if "dinov2" in self.extractors or not _needs_dinov2(arm)]
+        if not arms:
+            raise UserError(f"Every arm uses the realism filter. {self.notes[-1]}")
+        cells, inspections = [], {}
+        # Seed by seed, so that one more seed leaves the earlier ones' blocks of features as they were.
+        for seed in self.sweep.seeds:
+            for fold in range(self.dataset.folds):
+                for arm in arms:
+                    cells.append(cell := Cell(arm, seed, fold, self.planner.trial(arm, seed, fold)))
+                    if self.sweep.quality.measure and cell.draw and cell.draw.pool not in inspections:
+                        inspections[cell.draw.pool] = self.planner.inspect(cell.draw.turns[0])
+        return Plan(arms, cells, inspections)
+
+    def answers(self, rows: Rows) -> Answers:
+        classes, positive, part = self.dataset.classes, self.dataset.positive, self.dataset.table.iloc[rows]
+        targets = np.searchsorted(classes, part["label"].to_numpy(str))
+        groups = np.unique(part["group"].to_numpy(str), return_inverse=True)[1]
+        return Answers(targets, groups, len(classes), None if positive is None else classes.index(positive))
+
+    @cached_property
+    def metric(self) -> Metric:
+        """What arms are chosen on. Where a class is rare, accuracy would reward ignoring it."""
+        if self.sweep.verdicts.metric != "auto":
+            return self.sweep.verdicts.metric
+        support = self.answers(self.dataset.rows("val")).support
+        return "balanced_accuracy" if support.max() > 2 * support.min() else "accuracy"
+
+    def _read(self) -> Dataset:
+        data = self.sweep.data
+        if not data.path:
+            return split_items(Reading(rendered_items(data.rendered), []), data, self.store)
+        if Path(self.store.folder.root).is_relative_to(data.path):
+            raise UserError(
+                f"--out lies inside the data, {data.path}, and would be read as a class. Name another."
+            )
+        return split_items(read_items(data.path, data.positive, self.store), data, self.store)
+
+
+def _needs_dinov2(arm: Arm) -> bool:
+    return arm.settings is not None and arm.settings.filter == "realism"

@@ -1,0 +1,186 @@
+"""Turns an arm, a seed and a fold into steps, and refuses what cannot be run."""
+
+import itertools
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from insuray.data.dataset import Dataset
+from insuray.data.images import Rows, first_of_each
+from insuray.data.splits import draw_order
+from insuray.errors import UserError, suggest
+from insuray.evaluation.features import EXTRACTORS
+from insuray.hashing import derive_seed, digest
+from insuray.sources.filters import kept_count
+from insuray.sources.source import Gan, Source
+from insuray.store.steps import Store
+from insuray.study.arms import Arm
+from insuray.study.features import BLOCK, Describer
+from insuray.study.imports import Imports, files_key, read_imports
+from insuray.study.pools import Draw, Turn
+from insuray.study.quality import Inspect, Views
+from insuray.study.shelves import Catalogue
+from insuray.study.sifting import Confidence, Novelty, Realism
+from insuray.study.steps import Fetch, Selection, Step
+from insuray.study.synthesis import Feed, Fit, Sample
+from insuray.study.trials import Judge, Training, Trial
+
+Counts = dict[str, int]
+
+
+class Planner:
+    def __init__(self, dataset: Dataset, store: Store, extractors: Mapping[str, Fetch]) -> None:
+        self.dataset, self.store = dataset, store
+        self.catalogue = Catalogue()
+        self.imports: dict[str, Imports] = {}
+        self.describers = {
+            name: Describer(EXTRACTORS[name], fetch, self._real) for name, fetch in extractors.items()
+        }
+        self._labels, self._ids = (dataset.table[column].to_numpy(str) for column in ("label", "id"))
+        self._train = [dataset.rows("train", fold) for fold in range(dataset.folds)]
+        self._available = [Counter(self._labels[rows].tolist()) for rows in self._train]
+        self._scored = [dataset.scored(fold) for fold in range(dataset.folds)]
+        self._orders: dict[tuple[int, int], Rows] = {}
+        self._weights: dict[str, Fetch | None] = {}
+
+    def trial(self, arm: Arm, seed: int, fold: int) -> Trial:
+        arm.classifier.check(arm.size)
+        real, synthetic = self._counts(arm, fold)
+        selection = self._subset(arm.size, real, seed, fold)
+        training = Training(arm.classifier, self._pretrained(arm), self.dataset.classes, selection, seed)
+        if arm.settings and any(synthetic.values()):
+            training = replace(training, synthetic=self._draw(arm, arm.settings, training, synthetic, fold))
+        return Trial(
+            training, {split: self._real(arm.size, rows) for split, rows in self._scored[fold].items()}
+        )
+
+    def inspect(self, turn: Turn) -> Inspect:
+        real = turn.sample.feed.real
+        rows = self._scored[0]["val"]
+        held_out = self._real(real.size, rows[draw_order(self._ids[rows].tolist(), 0)][:BLOCK])
+        views = {
+            name: Views(
+                describer.synthetic(turn.sample, min(BLOCK, turn.count)),
+                describer.real(
+                    real.size, real.rows if describer.extractor.finds_neighbours else real.rows[:BLOCK]
+                ),
+                describer.real(real.size, held_out.rows),
+            )
+            for name, describer in self.describers.items()
+        }
+        return Inspect(turn, held_out, views)
+
+    def _counts(self, arm: Arm, fold: int) -> tuple[Counts, Counts]:
+        """The real and the synthetic images of each class."""
+        available = self._available[fold]
+        real, synthetic, generated = {}, {}, self._generated(arm)
+        for label, count in sorted(available.items()):
+            real[label], wanted = arm.mix.counts(count)
+            if isinstance(arm.mix.real, int) and arm.mix.real > count:
+                raise UserError(
+                    f"mix.real asks for {arm.mix.real} images of each class, but '{label}' has {count} to "
+                    "train on. Ask for fewer, or for a share such as 50%."
+                )
+            if real[label] < 1:
+                raise UserError(
+                    f"Replacing {arm.mix.ratio:.0%} of mix.real {arm.mix.real} leaves no real image of "
+                    f"'{label}'. Lower mix.ratio, or raise mix.real."
+                )
+            if label in generated:
+                synthetic[label] = wanted
+            elif arm.settings and arm.protocol == "paper":  # Real negatives keep up with the positives.
+                real[label] = min(real[label] + wanted, count)
+        return real, synthetic
+
+    def _generated(self, arm: Arm) -> tuple[str, ...]:
+        classes, positive = self.dataset.classes, self.dataset.positive
+        if not arm.settings:
+            return ()
+        if arm.settings.classes:
+            for label in sorted(set(arm.settings.classes) - set(classes)):
+                raise UserError(
+                    f"sources.{arm.source}.classes: no class is '{label}'. {suggest(label, classes)}"
+                )
+            return tuple(sorted(set(arm.settings.classes)))
+        if arm.protocol != "paper":
+            return classes
+        if positive is None:
+            raise UserError("protocol: paper generates only the positive class. Name it with data.positive.")
+        return (positive,)
+
+    def _draw(self, arm: Arm, source: Source, training: Training, wanted: Counts, fold: int) -> Draw:
+        feed = self._feed(arm, source, training, fold)
+        fit = Fit(source, feed) if isinstance(source, Gan) else None
+        per_turn = Counter(self._labels[feed.real.rows].tolist())
+        items = self.imports[files_key(source)].items
+        stock = Counter(items[row].label for row in feed.imported.rows) if source.hands_on_imports else None
+        turns: list[Turn] = []
+        supplied = Counter[str]()
+        for index in itertools.count():
+            if not (short := [label for label, count in wanted.items() if supplied[label] < count]):
+                break
+            counts = {label: per_turn[label] for label in feed.classes}
+            if stock is not None:
+                counts = {label: max(0, min(n, stock[label] - index * n)) for label, n in counts.items()}
+            for label in (label for label in short if not counts[label]):
+                raise self._too_few(arm, source, label, wanted[label], supplied[label])
+            supplied.update({label: kept_count(count, source.keep) for label, count in counts.items()})
+            sample, count = Sample(feed, fit, index), sum(counts.values())
+            turns.append(Turn(sample, count, self._scoring(source, sample, count, training), source.keep))
+        return Draw(turns, wanted, may_leak=arm.protocol == "paper")
+
+    def _too_few(self, arm: Arm, source: Source, label: str, wanted: int, supplied: int) -> UserError:
+        passing = "" if source.filter == "none" else " that would pass its filter"
+        fix = "Lower the ratio" if supplied else f"List its classes in sources.{arm.source}.classes"
+        return UserError(
+            f"mix.ratio {arm.mix.ratio:g} needs {wanted} images of '{label}' from the source '{arm.source}', "
+            f"which has {supplied}{passing}. {fix}, or add images. "
+            + " ".join(self.imports[files_key(source)].notes)
+        )
+
+    def _feed(self, arm: Arm, source: Source, training: Training, fold: int) -> Feed:
+        try:
+            source.check(arm.size)
+        except ValueError as error:
+            raise UserError(f"sources.{arm.source} {error}.") from None
+        classes, real = self._generated(arm), training.real
+        if arm.protocol == "paper":  # The source gets every training image of its classes.
+            everything = {label: self._available[fold][label] for label in classes}
+            real = self._subset(arm.size, everything, derive_seed(training.seed, "paper"), fold)
+        if isinstance(source, Gan) and np.isin(self._labels[real.rows], classes).sum() < 2:
+            raise UserError(
+                f"sources.{arm.source} needs at least two real images to train on. Raise mix.real."
+            )
+        if (key := files_key(source)) not in self.imports:
+            self.imports[key] = read_imports(arm.source, source, self.dataset, self.store)
+        imported = self.catalogue.select(
+            key, self.imports[key].items, arm.size, self.imports[key].usable[fold]
+        )
+        return Feed(source, real, imported, classes, training.seed)
+
+    def _scoring(self, source: Source, sample: Sample, count: int, training: Training) -> Step | None:
+        if source.filter == "confidence":
+            return Confidence(sample, Judge(training))
+        if source.filter == "realism":
+            describer, real = self.describers["dinov2"], sample.feed.real
+            return Realism(sample, describer.synthetic(sample, count), describer.real(real.size, real.rows))
+        return Novelty(sample) if source.filter == "copy" else None
+
+    def _subset(self, size: int, counts: Counts, seed: int, fold: int) -> Selection:
+        if (seed, fold) not in self._orders:
+            rows = self._train[fold]
+            self._orders[seed, fold] = rows[draw_order(self._ids[rows].tolist(), seed)]
+        order = self._orders[seed, fold]
+        return self._real(size, order[first_of_each(self._labels[order], counts)])
+
+    def _real(self, size: int, rows: Rows) -> Selection:
+        return self.catalogue.select("real", self.dataset.items, size, rows)
+
+    def _pretrained(self, arm: Arm) -> Fetch | None:
+        """Kept by settings, since finding weights in a folder means reading them."""
+        if (key := digest(arm.classifier.model_dump(mode="json"))) not in self._weights:
+            weights = arm.classifier.pretrained_weights()
+            self._weights[key] = Fetch(weights) if weights else None
+        return self._weights[key]

@@ -1,0 +1,132 @@
+"""What every step is: a function of its inputs, named by them, whose output goes to the store."""
+
+import traceback
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Literal
+
+from insuray.data.images import Images, Rows
+from insuray.hashing import digest
+from insuray.models.classifier import Weights
+from insuray.sources.source import Advance
+from insuray.store.steps import Output, Store
+
+Lane = Literal["driver", "train", "task", "tune"]
+"""Where a step runs: in the command's own process, on Ray Train, as a Ray task, or on Ray Tune."""
+Shelves = Mapping[str, Images]
+"""Decoded images, which all workers share."""
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Some images on a shelf."""
+
+    name: str
+    """A hash of their content, labels, order and size."""
+    shelf: str
+    rows: Rows
+    size: int
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What a step works with."""
+
+    store: Store
+    shelves: Shelves
+    advance: Advance = lambda share: None
+
+    def images(self, selection: Selection) -> Images:
+        return self.shelves[selection.shelf][selection.rows]
+
+    def load(self, step: "Step | None") -> Output:
+        return self.store.load(step.name) if step else {}
+
+
+class Step(ABC):
+    kind: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raise it with any change to what the step computes, so that stored outputs are not reused."""
+    lane: ClassVar[Lane] = "task"
+    title: ClassVar[str]
+
+    @cached_property
+    def name(self) -> str:
+        return f"{self.kind}-{digest(self.version, self.identity())}"
+
+    @abstractmethod
+    def identity(self) -> object:
+        """JSON values that say all that the output depends on."""
+
+    @abstractmethod
+    def run(self, bench: Bench) -> Output: ...
+
+    def needs(self) -> Sequence["Step | None"]:
+        """The steps whose outputs it reads."""
+        return ()
+
+    def cost(self) -> tuple[float, float]:
+        """About how many seconds of one core it takes, and how many bytes it stores."""
+        return 0.1, 1e4
+
+    def workers(self) -> int:
+        return 1
+
+
+@dataclass(frozen=True, eq=False)
+class Fetch(Step):
+    """Puts pretrained weights in the store, so that workers need no network."""
+
+    kind, lane, title = "weights", "driver", "Fetching weights"
+    weights: Weights
+
+    def identity(self) -> object:
+        return self.weights.identity
+
+    def run(self, bench: Bench) -> Output:
+        return self.weights.fetch()
+
+    def cost(self) -> tuple[float, float]:
+        return 5, 9e7
+
+
+def stages(wanted: Iterable[Step], store: Store | None = None) -> list[list[Step]]:
+    """The steps that it takes to have all of `wanted`, less those in `store`, in groups to run in turn."""
+    found: dict[str, tuple[Step, int]] = {}
+    finished: set[str] = set()
+
+    def visit(step: Step | None) -> int:
+        """The length of the longest chain of unfinished steps that ends in this one."""
+        if step is None or step.name in finished:
+            return 0
+        if step.name not in found:
+            if store and store.has(step.name):
+                finished.add(step.name)
+                return 0
+            found[step.name] = step, 1 + max(map(visit, step.needs()), default=0)
+        return found[step.name][1]
+
+    for step in wanted:
+        visit(step)
+    # Only tasks read the outputs of their own lane, so each other lane is one group.
+    lanes = ["driver", "train", "task", "tune"]
+    groups: dict[tuple[int, int, str], list[Step]] = {}
+    for step, depth in found.values():
+        groups.setdefault((lanes.index(step.lane), depth * (step.lane == "task"), step.kind), []).append(step)
+    return [groups[key] for key in sorted(groups)]
+
+
+def attempt(step: Step, bench: Bench, save: bool = True) -> str | None:
+    """Run a step and commit its output. If that fails, say why: the other steps are to go on."""
+    try:
+        output = step.run(bench)
+        if save:
+            bench.store.save(step.name, output)
+    except Exception as error:
+        return "".join(traceback.format_exception_only(error)).strip()
+    return None

@@ -1,0 +1,131 @@
+"""The sections of a sweep file that belong to the study as a whole."""
+
+import math
+from typing import Any, Literal, Self
+
+from pydantic import Field, NonNegativeInt, field_validator, model_validator
+
+from insuray.data.section import Data
+from insuray.evaluation.claims import Claim
+from insuray.evaluation.metrics import Metric
+from insuray.settings import Location, Settings, Share, percent_as_fraction
+
+ProtocolName = Literal["default", "paper"]
+_MOST_SEEDS = 1000
+
+
+class Mix(Settings):
+    mode: Literal["expand", "replace"] = "expand"
+    real: int | str = "all"
+    ratio: Share = Field(0.5, ge=0, le=100)
+
+    @field_validator("real", mode="before")
+    @classmethod
+    def _count_or_share(cls, value: object) -> int | str:
+        text = str(value).strip().lower()
+        if text == "all":
+            return text
+        if text.isdecimal() and int(text):
+            return int(text)
+        if isinstance(share := percent_as_fraction(text), float) and 0 < share <= 1:
+            return f"{share * 100:g}%"
+        raise ValueError(
+            "should be a count for each class such as 50, a share up to 100% such as 75%, or all"
+        )
+
+    @model_validator(mode="after")
+    def _leaves_real_images(self) -> Self:
+        if self.mode == "replace" and self.ratio >= 1:
+            raise ValueError("replaces every real image, leaving none to learn from. Use a ratio below 1")
+        return self
+
+    def counts(self, available: int) -> tuple[int, int]:
+        """The real and the synthetic images of a class that has so many to train on."""
+        if isinstance(self.real, int):
+            base = self.real
+        else:
+            base = (
+                available if self.real == "all" else max(1, _round(float(self.real[:-1]) / 100 * available))
+            )
+        synthetic = _round(self.ratio * base)
+        return base - synthetic if self.mode == "replace" else base, synthetic
+
+
+def _round(number: float) -> int:
+    return math.floor(round(number, 6) + 0.5)
+
+
+class Verdicts(Settings):
+    metric: Literal["auto", Metric] = "auto"
+    """What arms are chosen on. `auto` is accuracy, or balanced accuracy if a class is rare."""
+    min_gain: Share = Field(0.01, gt=0, lt=1)
+
+
+class Quality(Settings):
+    measure: bool = True
+    weights: Location | None = None
+    """A folder with a `MODEL/model.safetensors` for `dinov2` and `inception_v3`, in place of Hugging Face."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_switch(cls, value: object) -> object:
+        return value if isinstance(value, dict) else {"measure": value}
+
+
+class Search(Settings):
+    trials: int = Field(20, ge=1, le=10_000)
+    searcher: Literal["optuna", "random"] = "optuna"
+    scheduler: Literal["asha", "none"] = "asha"
+    at_once: int = Field(1, ge=1)
+    """Above 1, what is tried next depends on which trial ends first, so a search does not repeat."""
+
+
+class Resources(Settings):
+    trial_gpus: float | None = Field(None, ge=0, le=1)
+    """The default is a quarter if the cluster has GPUs."""
+    gan_gpus: int | None = Field(None, ge=0, le=1)
+    """For each worker. The default is one if the cluster has GPUs."""
+    patience: float = Field(600, gt=0)
+    """Seconds without progress after which a run gives up."""
+
+
+class Sweep(Settings):
+    """`protocol`, `classifier`, `mix`, `sources` and `data.size` can hold axes, and are left to `Grid`."""
+
+    name: str
+    data: Data = Field(default_factory=dict, validate_default=True)  # type: ignore[arg-type]
+    seeds: tuple[NonNegativeInt, ...] = Field((0, 1, 2, 3, 4), min_length=1, max_length=_MOST_SEEDS)
+    protocol: Any = "default"
+    classifier: dict[str, Any] = Field(default_factory=dict)
+    mix: dict[str, Any] = Field(default_factory=dict)
+    sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    controls: bool = True
+    verdicts: Verdicts = Verdicts()
+    quality: Quality = Quality()
+    search: Search | None = None
+    claims: tuple[Claim, ...] = ()
+    domain_labels: Location | None = None
+    resources: Resources = Resources()
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _from_count(cls, value: object) -> object:
+        if isinstance(value, list):
+            return value
+        if not str(value).isdecimal() or not 1 <= int(str(value)) <= _MOST_SEEDS:
+            raise ValueError(f"should be a count from 1 to {_MOST_SEEDS}, or a list of seeds")
+        return range(int(str(value)))
+
+    @field_validator("seeds")
+    @classmethod
+    def _once_each(cls, seeds: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(dict.fromkeys(seeds))
+
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _named_well(cls, sources: object) -> object:
+        if isinstance(sources, dict) and any(name == "none" or "." in name for name in sources):
+            raise ValueError(
+                "has a source named 'none', as controls are, or with a dot in its name. Rename it"
+            )
+        return sources or {}
