@@ -1,0 +1,1 @@
+"""From the outputs of steps to a study's tables."""

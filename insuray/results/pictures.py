@@ -1,0 +1,76 @@
+"""The `pictures` table: the few images that a report shows, so that it needs only tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from insuray.data.images import Pixels, first_of_each, resize
+from insuray.results.domains import Sorting
+from insuray.results.pools import Pool
+from insuray.store.steps import section
+from insuray.study.plan import Plan, Study
+from insuray.study.steps import Shelves
+from insuray.study.synthesis import sampled
+
+_MOST_POOLS, _PAIRS, _MEMBERS, _LARGEST = 8, 12, 11, 128
+Picture = tuple[str, str, Pixels, Pixels | None]
+"""Its kind, its caption, the image, and the real one to show it beside."""
+
+
+def picture_table(
+    study: Study, plan: Plan, pools: Sequence[Pool], sortings: Mapping[str, Sorting], shelves: Shelves
+) -> pd.DataFrame:
+    """For each setting of each source, from the first seed's pool on most real images."""
+    shown: dict[str, Pool] = {}
+    for pool in sorted(pools, key=lambda pool: -len(pool.feed.real)):
+        arm = pool.cell.arm
+        shown.setdefault(f"{arm.source} {arm.protocol} {arm.size} {pool.feed.source!r}", pool)
+    rows = []
+    for pool in list(shown.values())[:_MOST_POOLS]:
+        for kind, caption, *images in _pictures(study, plan, pool, sortings.get(pool.name), shelves):
+            rows.append(
+                (pool.name, kind, caption, *(None if pixels is None else _png(pixels) for pixels in images))
+            )
+    return pd.DataFrame(rows, columns=["pool", "kind", "caption", "png", "real_png"])
+
+
+def _pictures(
+    study: Study, plan: Plan, pool: Pool, sorting: Sorting | None, shelves: Shelves
+) -> Iterator[Picture]:
+    real = shelves[pool.feed.real.shelf]
+    place = {name: row for row, name in enumerate(real.ids.tolist())}
+    output = study.store.load((turn := pool.draw.turns[0]).sample.name)
+    made = sampled(output)
+    kept = made[turn.kept(study.store, output)]
+    firsts = kept[
+        first_of_each(kept.labels, dict.fromkeys(pool.feed.classes, max(1, _PAIRS // len(pool.feed.classes))))
+    ]
+    for pixels, label, origin in zip(firsts.pixels, firsts.labels.tolist(), firsts.ids.tolist(), strict=True):
+        yield (
+            "sample",
+            label,
+            pixels,
+            None if pool.feed.source.hands_on_imports else real.pixels[place[origin]],
+        )
+
+    if (inspection := plan.inspections.get(pool.name)) and study.store.has(inspection.name):
+        found = section(study.store.load(inspection.name), "neighbours")
+        for at in np.argsort(found.get("distance", []), kind="stable")[: _PAIRS // 2]:
+            yield (
+                "neighbour",
+                f"{found['distance'][at]:.3g}",
+                made.pixels[found["row"][at]],
+                real.pixels[place[found["id"][at]]],
+            )
+
+    if sorting:
+        for domain, pixels in zip(sorting.centres["domain"].tolist(), sorting.centres["pixels"], strict=True):
+            yield "centre", domain, pixels, None
+            for name in sorting.domains["id"][sorting.domains["nearest"] == domain][:_MEMBERS].tolist():
+                yield "member", domain, real.pixels[place[name]], None
+
+
+def _png(pixels: Pixels) -> bytes:
+    return cv2.imencode(".png", resize(pixels, min(len(pixels), _LARGEST))[..., ::-1])[1].tobytes()

@@ -1,0 +1,93 @@
+"""Writes every table of a study that has been run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from insuray.errors import some
+from insuray.results.axes import describe_arms
+from insuray.results.claims import claim_table
+from insuray.results.classes import class_tables, pr_curves
+from insuray.results.domains import domain_tables, find_sortings, merge_notes
+from insuray.results.gans import gan_notes, gan_tables
+from insuray.results.pictures import picture_table
+from insuray.results.pools import find_pools, image_names, pool_table, quality_tables, synthetic_table
+from insuray.results.recommendation import recommend
+from insuray.results.record import arm_table, search_table, study_table
+from insuray.results.scoring import score_trials
+from insuray.results.verdicts import verdict_table
+from insuray.store.tables import write_tables
+from insuray.study.plan import Plan
+from insuray.study.run import Run
+
+
+@dataclass(frozen=True)
+class Summary:
+    counts: dict[str, int]
+    recommendation: Sequence[str]
+    notes: Sequence[str]
+
+
+def write_results(run: Run, plan: Plan) -> Summary:
+    study, axes = run.study, list(run.study.grid.axes)
+    arms = describe_arms(plan, axes)
+    scoring = score_trials(study, plan, arms, run.failures)
+    verdicts = verdict_table(plan.arms, arms, scoring.book, study.sweep.verdicts.min_gain)
+    recommendation = recommend(study, plan, scoring, verdicts)
+    pools, names = find_pools(study, plan), image_names(study)
+    sortings = find_sortings(study, pools)
+    copies = [pair for imports in study.planner.imports.values() for pair in imports.copies]
+    tables = {
+        "study": study_table(study, recommendation.paragraphs),
+        "images": study.dataset.table,
+        "arms": arm_table(plan, arms, axes),
+        "grid": scoring.grid,
+        "trials": scoring.grid.drop_duplicates("trial"),
+        "verdicts": verdicts,
+        "recommendation": recommendation.table,
+        "claims": claim_table(study, plan, scoring.book, sortings),
+        "search": search_table(study.searching(), run.candidates),
+        **class_tables(scoring.book, study.dataset.classes),
+        "pr_curves": pr_curves(study, plan, scoring.book, recommendation.arms),
+        "pools": pool_table(pools, arms),
+        "synthetic": synthetic_table(study, pools, names),
+        "copies": pd.DataFrame(copies, columns=["path", "image"]),
+        **quality_tables(study, plan, names),
+        **domain_tables(sortings, names),
+        **gan_tables(study.store, pools),
+        "pictures": picture_table(study, plan, pools, sortings, run.shelves if pools else {}),
+    }
+    notes = [*_notes(run, plan, tables["quality"]), *merge_notes(sortings), *gan_notes(tables["gans"])]
+    write_tables(
+        study.store.folder, tables | {"notes": pd.DataFrame({"note": pd.Series(notes, dtype="string")})}
+    )
+    failed, attempted = (len(plan.trials.keys() & names) for names in (run.failures.keys(), run.attempted))
+    counts = {
+        "trials": len(plan.trials),
+        "ran": attempted - failed,
+        "reused": len(plan.trials) - attempted,
+        "failed": failed,
+    }
+    return Summary(counts, recommendation.paragraphs, notes)
+
+
+def _notes(run: Run, plan: Plan, quality: pd.DataFrame) -> list[str]:
+    study = run.study
+    notes = study.all_notes()
+    for what, steps in (
+        ("trials", plan.trials.values()),
+        ("quality measurements", plan.inspections.values()),
+    ):
+        if problems := [run.failures[step.name] for step in steps if step.name in run.failures]:
+            notes.append(f"{len(problems)} {what} failed. {some(dict.fromkeys(problems), 2)}")
+    unmeasured = [pool for pool, step in plan.inspections.items() if step.name not in run.failures]
+    if count := len(set(unmeasured) - set(quality["pool"])):
+        notes.append(
+            f"Skipped image quality for {count} pools: it takes six each of synthetic, real and validation images."
+        )
+    if study.sweep.domain_labels and not study.domain_labels:
+        notes.append(
+            f"Skipped domain error: {study.sweep.domain_labels.name} lists no image of this data. Set domain_labels."
+        )
+    return notes
