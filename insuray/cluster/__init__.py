@@ -1,0 +1,1 @@
+"""Runs steps on Ray. No other package imports it."""
