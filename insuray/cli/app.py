@@ -1,0 +1,132 @@
+"""The `insuray` command. Each subcommand imports what it needs, so that `--help` and `report` start at once."""
+
+import json
+import re
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from insuray.errors import ClusterError, UserError
+
+if TYPE_CHECKING:
+    from insuray.study.plan import Study
+
+app = typer.Typer(
+    help="Find out whether synthetic images help your classifier, which kind, and how many.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+SweepArgument = Annotated[
+    str, typer.Argument(help="A sweep file, or a bundled name such as demo or expansion.")
+]
+Data = Annotated[str | None, typer.Option(metavar="PATH", help="Class folders, or photos with VOC boxes.")]
+Out = Annotated[str | None, typer.Option(metavar="DIR", help="The study's folder.", show_default="runs/NAME")]
+Preset = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A preset of the sweep, such as smoke or paper.")
+]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")
+]
+Address = Annotated[
+    str | None,
+    typer.Option(metavar="HOST:PORT", help="A Ray cluster.", show_default="RAY_ADDRESS, or this machine"),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+
+
+@app.command()
+def run(
+    sweep: SweepArgument,
+    data: Data = None,
+    out: Out = None,
+    preset: Preset = None,
+    assignments: Assignments = None,
+    address: Address = None,
+    as_json: Json = False,
+) -> None:
+    """Run or resume a study, and write its tables and report."""
+    study = _open_study(sweep, data, out, preset, assignments, read_only=False)
+    from insuray.cli.printing import summary_text
+    from insuray.cli.progress import Bars
+    from insuray.cluster.runner import RayRunner
+    from insuray.report.page import write_report
+    from insuray.results.write import write_results
+    from insuray.study.run import Run
+
+    with RayRunner(address, study.store, study.sweep.resources) as runner, Bars() as bars:
+        running = Run(study, runner, bars.watch)
+        plan = running.complete()
+    summary = write_results(running, plan)
+    print(summary_text(summary, write_report(study.store.folder)), file=sys.stderr if as_json else sys.stdout)
+    if as_json:
+        print(json.dumps(summary.counts))
+    raise typer.Exit(1 if summary.counts["failed"] else 0)
+
+
+@app.command()
+def plan(
+    sweep: SweepArgument,
+    data: Data = None,
+    out: Out = None,
+    preset: Preset = None,
+    assignments: Assignments = None,
+    address: Annotated[
+        str | None, typer.Option(hidden=True)
+    ] = None,  # So that any `run` line can be planned.
+    as_json: Json = False,
+) -> None:
+    """Show the steps to run and to reuse, with estimated time and disk. Trains and writes nothing."""
+    study = _open_study(sweep, data, out, preset, assignments, read_only=True)
+    from insuray.cli.printing import plan_text
+    from insuray.study.estimate import estimate_work
+
+    work = estimate_work(study)
+    print(
+        json.dumps({kind: asdict(entry) for kind, entry in work.items()})
+        if as_json
+        else plan_text(study, work)
+    )
+
+
+@app.command()
+def report(folder: Annotated[str, typer.Argument(metavar="DIR")], as_json: Json = False) -> None:
+    """Write a study's report again, from its tables."""
+    from insuray.report.page import write_report
+    from insuray.store.files import Folder
+
+    page = write_report(Folder.at(folder))
+    print(json.dumps({"report": page}) if as_json else page)
+
+
+def _open_study(
+    sweep: str,
+    data: str | None,
+    out: str | None,
+    preset: str | None,
+    assignments: list[str] | None,
+    read_only: bool,
+) -> "Study":
+    from insuray.study.document import read_sweep
+
+    document = read_sweep(sweep, data, preset, assignments or ())
+    from insuray.store.files import Folder
+    from insuray.store.steps import Store
+    from insuray.study.plan import Study
+
+    name = re.sub(r"[^\w.-]+", "-", str(document.tree.get("name"))).strip(".-") or "study"
+    return Study(document, Store(Folder.at(out or f"runs/{name}"), read_only))
+
+
+def main() -> None:
+    try:
+        app(prog_name="insuray")
+    except (UserError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except ClusterError as error:
+        print(f"Error: {error}\nFinished steps are kept. Repeat the command to go on.", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""From tables to figures to pages. Imports neither torch nor Ray."""

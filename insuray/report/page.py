@@ -1,0 +1,67 @@
+"""Fills the report's template from a study's tables."""
+
+import base64
+from collections.abc import Hashable
+from typing import Any
+
+import jinja2
+import pandas as pd
+from plotly.offline import get_plotlyjs
+
+from insuray.bundled import DASHBOARDS
+from insuray.report import curves, figures
+from insuray.report.tables import METRIC_NAMES, Tables
+from insuray.store.files import Folder
+
+_PAGE = "report/index.html"
+
+
+def write_report(folder: Folder) -> str:
+    """Returns where the page is."""
+    tables = Tables(folder)
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(DASHBOARDS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"rows": _rows, "png": _png, "spec": lambda figure: figure.to_json()}
+    templates.globals |= {
+        "tables": tables,
+        "study": tables.study,
+        "metric_names": METRIC_NAMES,
+        "curves": curves,
+        "figures": figures,
+    }
+    page = templates.get_template("report.html").render(quality=_quality(tables))
+    folder.write("report/plotly.min.js", get_plotlyjs().encode())
+    folder.write(_PAGE, page.encode())
+    return folder.show(_PAGE)
+
+
+def _rows(table: pd.DataFrame, **wanted: object) -> list[dict[Hashable, Any]]:
+    """The rows that have the wanted values, with None for what is missing."""
+    for column, value in wanted.items():
+        table = table[table[column] == value]
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def _png(content: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(content).decode()}"
+
+
+def _quality(tables: Tables) -> dict[str, dict[str, Any]]:
+    """Means over seeds, by source and then by measure."""
+    quality = tables["quality"].astype({"value": float, "floor": float, "images": float})
+    by_source = quality.groupby(quality["pool"].map(tables.pool_words), sort=False)
+    return {
+        str(words): {
+            str(key): row
+            for key, row in rows.groupby("measure")[["value", "floor", "images"]]
+            .mean()
+            .to_dict("index")
+            .items()
+        }
+        for words, rows in by_source
+    }

@@ -1,0 +1,61 @@
+"""A study's tables, as a page reads them."""
+
+import json
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from insuray.store.files import Folder
+from insuray.store.tables import read_table
+
+METRIC_NAMES = {
+    "accuracy": "Accuracy",
+    "f_measure": "F-measure",
+    "balanced_accuracy": "Balanced accuracy",
+    "domain_error": "Domain error",
+    "sorting_seconds": "Seconds to sort",
+}
+
+
+class Tables(dict[str, pd.DataFrame]):
+    """Each is read when it is first asked for."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+
+    def __missing__(self, name: str) -> pd.DataFrame:
+        return self.setdefault(name, read_table(self.folder, name))
+
+    @cached_property
+    def study(self) -> dict[str, Any]:
+        row: dict[Any, Any] = self["study"].iloc[0].to_dict()
+        return row | {
+            key: json.loads(row[key]) for key in ("axes", "test_sets", "sweep", "packages", "hardware")
+        }
+
+    @cached_property
+    def words(self) -> dict[str, str]:
+        """Each arm, in words."""
+        return dict(zip(self["arms"]["arm"], self["arms"]["words"], strict=True))
+
+    @cached_property
+    def pool_words(self) -> dict[str, str]:
+        """Equal for pools that differ only in seed and fold."""
+        words = {}
+        for row in self["pools"].to_dict("records"):
+            settings = [
+                setting_words(str(key), value)
+                for key, value in row.items()
+                if "." in str(key) and pd.notna(value)
+            ]
+            paper = ["paper protocol"] * (row["protocol"] == "paper")
+            words[row["pool"]] = ", ".join(
+                [row["source"], *settings, *paper, f"on {row['n_seen']} real images"]
+            )
+        return words
+
+
+def setting_words(key: str, value: object) -> str:
+    shown = f"{value:g}" if isinstance(value, float) else value
+    return f"{key.rpartition('.')[2]} {shown}"
