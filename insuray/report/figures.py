@@ -11,13 +11,13 @@ from insuray.report.tables import METRIC_NAMES, Tables, setting_words
 
 def pr_figure(tables: Tables, test_set: str) -> Any:
     """For the rarest classes."""
-    curves, classes = (tables[name].query("test_set == @test_set") for name in ("pr_curves", "classes"))
+    curves, classes = (tables.where(name, test_set=test_set) for name in ("pr_curves", "classes"))
     counts = classes.groupby("label")["images"].first()
     counts = counts[counts > 0].sort_values(kind="stable")[:6]
     drawing = Panels(
         [f"{label} ({count} test images)" for label, count in counts.items()], "Recall", "Precision"
     )
-    controls = set(tables["arms"].query("source == 'none'")["arm"])
+    controls = set(tables.where("arms", source="none")["arm"])
     for at, label in enumerate(counts.index):
         for arm, rows in curves[curves["label"] == label].groupby("arm", sort=False):
             points = pd.DataFrame({"mean": rows["precision"].to_numpy(), "std": 0}, index=rows["recall"])
@@ -27,7 +27,7 @@ def pr_figure(tables: Tables, test_set: str) -> Any:
 
 def gan_figure(tables: Tables, pool: str) -> Any:
     """The games of one pool's generators."""
-    losses, checkpoints = (tables[name].query("pool == @pool") for name in ("gan_losses", "gan_checkpoints"))
+    losses, checkpoints = (tables.where(name, pool=pool) for name in ("gan_losses", "gan_checkpoints"))
     panels = {
         "Generator loss": (losses, "generator"),
         "Discriminator loss": (losses, "discriminator"),

@@ -40,10 +40,8 @@ def write_report(folder: Folder) -> str:
     return folder.show(_PAGE)
 
 
-def _rows(table: pd.DataFrame, **wanted: object) -> list[dict[Hashable, Any]]:
-    """The rows that have the wanted values, with None for what is missing."""
-    for column, value in wanted.items():
-        table = table[table[column] == value]
+def _rows(table: pd.DataFrame) -> list[dict[Hashable, Any]]:
+    """With None for what is missing."""
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 

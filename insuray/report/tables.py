@@ -27,6 +27,12 @@ class Tables(dict[str, pd.DataFrame]):
     def __missing__(self, name: str) -> pd.DataFrame:
         return self.setdefault(name, read_table(self.folder, name))
 
+    def where(self, name: str, **wanted: object) -> pd.DataFrame:
+        table = self[name]
+        for column, value in wanted.items():
+            table = table[table[column] == value]
+        return table
+
     @cached_property
     def study(self) -> dict[str, Any]:
         row: dict[Any, Any] = self["study"].iloc[0].to_dict()
