@@ -4,10 +4,10 @@
 name: demo
 data: {rendered: 160, size: 32, positive: insulator, val: 20%, test: 40%}
 seeds: 3
-classifier: {model: conv4, steps: 150}
+classifier: {model: conv4, steps: 100}
 mix: {real: 60%, ratio: [0.2, 0.4, 0.6, 0.8, 1.0]}
 sources:
-  hue: {kind: cyclegan, steps: 200}
+  hue: {kind: cyclegan, steps: 120}
 quality: false # It would download weights.
 
 presets:

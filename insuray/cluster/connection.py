@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import secrets
 import site
 import socket
 import sys
@@ -26,6 +27,9 @@ _LOCAL = {
     # Without it, Ray swaps 127.0.0.1 for the address on the network.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # Each would cost a Train run more time to start, and serves no purpose on one machine.
+    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
+    "RAY_TRAIN_METRICS_ENABLED": "0",
     # glibc hands big blocks back to the kernel, and each training step would fault them in again.
     "MALLOC_MMAP_THRESHOLD_": str(2**30),
     "MALLOC_TRIM_THRESHOLD_": str(2**30),
@@ -62,6 +66,8 @@ def connected(address: str | None, patience: float) -> Iterator[None]:
 def _private_home(home: Path) -> dict[str, str]:
     """A head asks the clouds' metadata addresses where it runs, unless its home folder has this file."""
     (home / "ray_bootstrap_config.yaml").write_text("{}")
+    (home / ".ray").mkdir()
+    (home / ".ray/auth_token").write_text(secrets.token_hex(32))  # Ray would make one too, but not quietly.
     moved = {
         "PYTHONUSERBASE": site.getuserbase(),
         "AWS_CONFIG_FILE": str(Path.home() / ".aws/config"),
