@@ -44,6 +44,6 @@ presets:
     data: {size: 32}
     seeds: 2
     classifier: {steps: 4}
-    mix: {real: 50%, ratio: [0.2, 0.4]}
+    mix: {real: 50%}
     sources: {hue: {steps: 4}}
     quality: false

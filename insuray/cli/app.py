@@ -1,4 +1,4 @@
-"""The `insuray` command. Each subcommand imports what it needs, so that `--help` and `report` start at once."""
+"""The `insuray` command. Subcommands import what they need, so that `--help` starts at once."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""What commands print when they end. It is plain text, so that nothing in a user's names is read as markup."""
+"""What commands print when they end: plain text, so that no name of a user's is read as markup."""
 
 import os
 from collections.abc import Mapping
@@ -31,9 +31,8 @@ def plan_text(study: Study, work: Mapping[str, Work]) -> str:
         ),
     )
     for entry in (*work.values(), total):
-        lines.append(
-            f"{entry.title:26}{entry.run:7}{entry.reuse:7}{_duration(entry.seconds):>10}{entry.bytes / 1e6:8,.0f} MB"
-        )
+        cost = f"{_duration(entry.seconds):>10}{entry.bytes / 1e6:8,.0f} MB"
+        lines.append(f"{entry.title:26}{entry.run:7}{entry.reuse:7}{cost}")
     return "\n".join([*lines, "", f"Times are rough, for {os.cpu_count()} cores and no GPU."])
 
 

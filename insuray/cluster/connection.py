@@ -66,8 +66,10 @@ def connected(address: str | None, patience: float) -> Iterator[None]:
 def _private_home(home: Path) -> dict[str, str]:
     """A head asks the clouds' metadata addresses where it runs, unless its home folder has this file."""
     (home / "ray_bootstrap_config.yaml").write_text("{}")
-    (home / ".ray").mkdir()
-    (home / ".ray/auth_token").write_text(secrets.token_hex(32))  # Ray would make one too, but not quietly.
+    token = home / ".ray/auth_token"  # Ray would make one too, but not quietly.
+    token.parent.mkdir(mode=0o700)
+    token.touch(mode=0o600)
+    token.write_text(secrets.token_hex(32))
     moved = {
         "PYTHONUSERBASE": site.getuserbase(),
         "AWS_CONFIG_FILE": str(Path.home() / ".aws/config"),

@@ -82,7 +82,7 @@ def split_items(reading: Reading, data: Data, store: Store) -> Dataset:
 def _read_held_out(
     split: str, held_out: HeldOut, classes: Sequence[str], positive: str | None, store: Store
 ) -> tuple[list[Item], list[str], list[str]]:
-    """Items, groups and notes. Names start with the split's, since another folder may number its files alike."""
+    """Items, groups and notes. Names start with the split's, as two folders may number files alike."""
     key = "data.validation" if split == "val" else f"data.tests.{split}"
     items, notes, boxed = read_items(held_out.path, positive, store)
     if unknown := sorted({item.label for item in items} - set(classes)):

@@ -70,7 +70,7 @@ def estimate(difference: Scores, resolution: float) -> Estimate:
 
 
 def steadied(estimates: Sequence[Estimate]) -> list[Estimate]:
-    """A few seeds can agree by luck, so no comparison with one baseline counts as less noisy than their mean."""
+    """A few seeds can agree by luck, so none of these counts as less noisy than their mean."""
     noise = [each.seed_variance * each.seeds for each in estimates if each.seeds > 1]
     usual = sum(noise) / max(len(noise), 1)
     return [
@@ -89,13 +89,11 @@ def verdict(low: float, high: float, min_gain: float) -> Verdict:
 def what_would_settle(found: Estimate, comparisons: int, min_gain: float) -> str:
     """What would narrow the interval to a verdict, were the effect to stay as it is."""
     if found.seeds < 2 or found.groups < 2:
-        return (
-            "more seeds: an interval needs two" if found.seeds < 2 else "more test images, from other groups"
-        )
+        return "more seeds (at least 2)" if found.seeds < 2 else "more test images (from other groups)"
     allowed = (max(found.effect, min_gain - found.effect) / float(ndtri(1 - ALPHA / 2 / comparisons))) ** 2
     if found.test_variance < allowed * 0.8:
         seeds = found.seeds * found.seed_variance / (allowed - found.test_variance)
-        return f"more seeds: about {max(math.ceil(seeds), found.seeds) + 2}"
-    images = f"more test images: about {math.ceil(2 * found.test_variance / allowed)} times as many"
+        return f"more seeds (about {max(math.ceil(seeds), found.seeds) + 2})"
+    images = f"more test images (about {math.ceil(2 * found.test_variance / allowed)} times as many)"
     seeds = math.ceil(2 * found.seeds * found.seed_variance / allowed)
-    return f"{images}, and about {seeds} seeds" if seeds > found.seeds else images
+    return f"{images} and more seeds (about {seeds})" if seeds > found.seeds else images

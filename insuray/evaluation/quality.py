@@ -58,7 +58,7 @@ def measure(made: Described, held_out: Described) -> Output:
 
 
 def relate(made: Described, trained_on: Described) -> Output:
-    """How the images stand to the trial's real ones: how near they come, and whether they keep their class."""
+    """How near the images come to the trial's real ones, and whether they keep their class."""
     found = {"neighbour_distance": np.median(neighbours(made, trained_on)["distance"])}
     if "dinov2" in made.outputs and len(set(trained_on.images.labels)) > 1:
         probe = LogisticRegression(max_iter=1000).fit(trained_on.vectors(), trained_on.images.labels)

@@ -9,24 +9,18 @@ from insuray.report.drawing import Panels
 from insuray.report.tables import METRIC_NAMES, setting_words
 
 MOST_PANELS, MOST_LINES = 12, 12
+_SETTINGS = ("data.", "classifier.", "mix.", "sources.")
 _AUGMENT = "classifier.augment"
 
 
 def varying(grid: pd.DataFrame) -> list[str]:
     """The settings, other than the ratio, in which arms differ."""
-    keys = [
-        key
-        for key in grid.columns
-        if ("." in key and not key.endswith(METRIC_ENDINGS)) or key in ("protocol", "mode")
-    ]
-    return [key for key in keys if key not in ("mix.ratio", "mix.mode") and grid[key].nunique() > 1]
-
-
-METRIC_ENDINGS = tuple(f"_{metric}" for metric in METRIC_NAMES)
+    keys = [key for key in grid.columns if key.startswith(_SETTINGS) and key not in ("mix.ratio", "mix.mode")]
+    return [key for key in ("protocol", "mode", *keys) if grid[key].nunique() > 1]
 
 
 def curve(grid: pd.DataFrame, x: str, test_set: str, metric: str) -> Any:
-    """A panel for each setting of what controls share with synthetic arms, and a line for each of the rest."""
+    """Settings that controls share with synthetic arms make panels, and the others make lines."""
     score = f"{test_set}_{metric}"
     keys = [key for key in varying(grid) if key != x]
     by_panel = [key for key in keys if key != _AUGMENT and not key.startswith("sources.")]

@@ -64,6 +64,6 @@ def merge_notes(sortings: Mapping[str, Sorting]) -> list[str]:
     if not (names := sorted(set().union(*lost))):
         return []
     return [
-        f"In {sum(map(bool, lost))} of {len(lost)} sortings, a domain ({', '.join(names)}) had too few images to "
-        "train on and was merged into the others. A domain left alone is halved."
+        f"In {sum(map(bool, lost))} of {len(lost)} sortings, a domain ({', '.join(names)}) had too few "
+        "images to train on and was merged into the others. A domain left alone is halved."
     ]

@@ -38,8 +38,8 @@ def gan_notes(gans: pd.DataFrame) -> list[str]:
         "diverged": "diverged to NaN, and stopped",
     }
     return [
-        f"{count} of {len(gans)} GANs {happened[str(outcome)]}. The table `gans` has the step that was kept; at 0 the "
-        "generator is untrained. A lower lr for the source may help."
+        f"{count} of {len(gans)} GANs {happened[str(outcome)]}. The table `gans` has the step "
+        "that was kept; at 0 the generator is untrained. A lower lr for the source may help."
         for outcome, count in gans["outcome"].value_counts().items()
         if outcome in happened
     ]

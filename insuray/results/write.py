@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from insuray.errors import some
+from insuray.results.advice import advise
 from insuray.results.axes import describe_arms
 from insuray.results.claims import claim_table
 from insuray.results.classes import class_tables, pr_curves
@@ -34,22 +35,23 @@ def write_results(run: Run, plan: Plan) -> Summary:
     arms = describe_arms(plan, axes)
     scoring = score_trials(study, plan, arms, run.failures)
     verdicts = verdict_table(plan.arms, arms, scoring.book, study.sweep.verdicts.min_gain)
-    recommendation = recommend(study, plan, scoring, verdicts)
+    recommendation = recommend(study, plan.arms, scoring.grid, scoring.book)
+    advice = list(advise(study, recommendation, scoring.grid, verdicts))
     pools, names = find_pools(study, plan), image_names(study)
     sortings = find_sortings(study, pools)
     copies = [pair for imports in study.planner.imports.values() for pair in imports.copies]
     tables = {
-        "study": study_table(study, recommendation.paragraphs),
+        "study": study_table(study, advice),
         "images": study.dataset.table,
         "arms": arm_table(plan, arms, axes),
         "grid": scoring.grid,
         "trials": scoring.grid.drop_duplicates("trial"),
         "verdicts": verdicts,
-        "recommendation": recommendation.table,
+        "recommendation": recommendation.table(),
         "claims": claim_table(study, plan, scoring.book, sortings),
         "search": search_table(study.searching(), run.candidates),
         **class_tables(scoring.book, study.dataset.classes),
-        "pr_curves": pr_curves(study, plan, scoring.book, recommendation.arms),
+        "pr_curves": pr_curves(study, plan, scoring.book, recommendation.arms()),
         "pools": pool_table(pools, arms),
         "synthetic": synthetic_table(study, pools, names),
         "copies": pd.DataFrame(copies, columns=["path", "image"]),
@@ -69,7 +71,7 @@ def write_results(run: Run, plan: Plan) -> Summary:
         "reused": len(plan.trials) - attempted,
         "failed": failed,
     }
-    return Summary(counts, recommendation.paragraphs, notes)
+    return Summary(counts, advice, notes)
 
 
 def _notes(run: Run, plan: Plan, quality: pd.DataFrame) -> list[str]:
@@ -84,10 +86,8 @@ def _notes(run: Run, plan: Plan, quality: pd.DataFrame) -> list[str]:
     unmeasured = [pool for pool, step in plan.inspections.items() if step.name not in run.failures]
     if count := len(set(unmeasured) - set(quality["pool"])):
         notes.append(
-            f"Skipped image quality for {count} pools: it takes six each of synthetic, real and validation images."
+            f"Skipped image quality for {count} pools: it needs 6 synthetic, 6 real and 6 validation images."
         )
     if study.sweep.domain_labels and not study.domain_labels:
-        notes.append(
-            f"Skipped domain error: {study.sweep.domain_labels.name} lists no image of this data. Set domain_labels."
-        )
+        notes.append(f"Skipped domain error: {study.sweep.domain_labels.name} lists no image of this data.")
     return notes

@@ -66,7 +66,7 @@ class Gan(Source, GanRecipe):
 
     @abstractmethod
     def fit(self, inputs: Inputs, advance: Advance) -> Output:
-        """Train on every worker alike. Weights go under `weights/`; what `supervise` returns, under `games/NAME/`."""
+        """Train on all workers alike. Return `weights/...`, and under `games/NAME/` what `supervise` gave."""
 
     @abstractmethod
     def cost(self, size: int) -> tuple[float, float]:

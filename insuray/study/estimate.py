@@ -24,7 +24,7 @@ class Work:
 
 
 def estimate_work(study: Study) -> dict[str, Work]:
-    """By kind of step, for this machine's processor. Before a search has run, any arm stands for its winner."""
+    """By kind of step, for this processor. Until a search has run, any arm stands for its winner."""
     arms, wanted = study.arms, list[Step]()
     if searching := study.searching():
         best = winner(recall(study.store.load(searching.name))) if study.store.has(searching.name) else None

@@ -23,7 +23,7 @@ class Views(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Inspect(Step):
-    """Compares synthetic images with validation images, and as many of the trial's real ones with the same."""
+    """Compares synthetic images, and as many of the trial's real ones, with validation images."""
 
     kind, title = "quality", "Measuring image quality"
     turn: Turn
