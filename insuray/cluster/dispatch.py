@@ -21,7 +21,7 @@ class Dispatcher:
         self.store, self.patience, self.scratch = store, resources.patience, scratch
         self.placement = Placement(resources, ray.cluster_resources())
         self.board: Any = ray.remote(Board).options(num_cpus=0).remote()
-        self._shelves: Ref = None
+        self._shelves: Ref | None = None
 
     def run(self, steps: Sequence[Step], shelves: Shelves, progress: Progress) -> dict[str, str]:
         # Train and Tune each take a second to import, so only when needed.

@@ -47,7 +47,7 @@ def _run(job: Ref, steps: Sequence[Step], placement: Placement, scratch: Folder)
         [step.name for step in steps],
     )
     trainer = TorchTrainer(
-        _fit_in_turn,
+        _fit_in_turn,  # type: ignore[arg-type]
         train_loop_config={"job": job, "names": names},
         torch_config=TorchConfig() if workers > 1 else _Alone(),
         scaling_config=ScalingConfig(
@@ -57,11 +57,12 @@ def _run(job: Ref, steps: Sequence[Step], placement: Placement, scratch: Folder)
             name=f"fit-{uuid.uuid4().hex}",
             storage_path=scratch.root,
             storage_filesystem=scratch.filesystem,
-            failure_config=FailureConfig(controller_failure_limit=0),  # The default tries for ever.
+            # The default tries for ever. Ray's annotations are those of Train v1, which lacks this.
+            failure_config=FailureConfig(controller_failure_limit=0),  # type: ignore[call-arg]
         ),
     )
     try:
-        return dict(trainer.fit().return_value or {})
+        return dict(trainer.fit().return_value or {})  # type: ignore[attr-defined]
     except TrainingFailedError as error:
         return dict.fromkeys(names, last_line(error))
 

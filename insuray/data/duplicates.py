@@ -22,11 +22,11 @@ def find_copies(images: Images, among: Images) -> list[tuple[int, int]]:
     for start in range(0, len(images) if len(among) else 0, _BLOCK):
         block = images.pixels[start : start + _BLOCK]
         likeness = np.maximum(_detail(block) @ known, _detail(block[:, :, ::-1]) @ known)
-        for row in np.flatnonzero(likeness.max(axis=1) > _ALIKE):
+        for row in np.flatnonzero(likeness.max(axis=1) > _ALIKE).tolist():
             # Where many images are alike by nature, such as glyphs, a copy must stand out from them.
             usual = np.quantile(likeness[row], 0.8, method="lower") if len(among) >= 10 else 0
             least = max(_ALIKE, 1 - (1 - usual) / 5)
-            pairs.update((start + int(row), int(other)) for other in np.flatnonzero(likeness[row] > least))
+            pairs.update((start + row, int(other)) for other in np.flatnonzero(likeness[row] > least))
     return sorted(pairs)
 
 

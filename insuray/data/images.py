@@ -86,7 +86,7 @@ def read_bytes(content: Path | bytes) -> bytes:
     try:
         return content.read_bytes() if isinstance(content, Path) else content
     except OSError as error:
-        raise UserError(f"Cannot read {content}: {error.strerror}.") from error
+        raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
 def decode(content: Path | bytes) -> Pixels | None:

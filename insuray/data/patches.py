@@ -68,7 +68,7 @@ def _clip(box: Box, width: int, height: int, photo: Item) -> Box:
     inside = Box(max(box.left, 0), max(box.top, 0), min(box.right, width), min(box.bottom, height))
     if inside.left >= inside.right or inside.top >= inside.bottom:
         raise UserError(
-            f"The box {tuple(box)} covers nothing of {photo.content}, which is {width}×{height}. "
+            f"The box {tuple(box)} covers nothing of {photo.path}, which is {width}×{height}. "
             "Correct or remove it in the photo's annotation."
         )
     return inside

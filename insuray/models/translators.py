@@ -7,7 +7,7 @@ from torch.nn import functional as F
 
 class Residual(nn.Sequential):
     def forward(self, maps: Tensor) -> Tensor:
-        change: Tensor = super().forward(maps)
+        change: Tensor = nn.Sequential.forward(self, maps)
         return maps + change
 
 

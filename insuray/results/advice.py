@@ -37,7 +37,7 @@ def advise(study: Study, found: Recommendation, grid: pd.DataFrame, verdicts: pd
             counts = ", ".join(
                 f"{count} {verdict}" for verdict, count in alike["verdict"].value_counts().items()
             )
-            yield f"Verdicts on all synthetic arms, each against the same training without its source: {counts}."
+            yield f"Verdicts on all arms, each against the same training without its source: {counts}."
     trained = grid[grid["arm"] == chosen.name].iloc[0]
     yield (
         f"The arm trains on {trained['n_real']} real and {trained['n_synthetic']} synthetic images. Choosing "

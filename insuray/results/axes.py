@@ -1,6 +1,7 @@
 """The columns that tell arms apart, and the same in words."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -43,12 +44,12 @@ def in_words(arm: Arm, axes: Sequence[str]) -> str:
     return f"{words} ({', '.join(rest)})" if rest else words
 
 
-def _column(values: Sequence[object]) -> "pd.Series[str]":
+def _column(values: Sequence[Any]) -> "pd.Series[Any]":
     """Numbers stay numbers if all are. A setting that does not apply to an arm is missing there."""
     kinds = {type(value) for value in values if value is not None}
     for kind, dtype in ((bool, "boolean"), (int, "Int64"), (float, "float64")):
         if kinds == {kind}:
-            return pd.Series(values, dtype=dtype)  # type: ignore[return-value]
+            return pd.Series(values, dtype=dtype)
     return pd.Series([None if value is None else _text(value) for value in values], dtype="string")
 
 

@@ -15,8 +15,8 @@ _POINTS = 100
 def gan_tables(store: Store, pools: Sequence[Pool]) -> dict[str, pd.DataFrame]:
     games, losses, checkpoints = [], [], []
     fits = {fit.name: pool.name for pool in reversed(pools) if (fit := pool.draw.turns[0].sample.fit)}
-    for fit, pool in reversed(fits.items()):
-        output = section(store.load(fit, without=("weights/",)), "games")
+    for step, pool in reversed(fits.items()):
+        output = section(store.load(step, without=("weights/",)), "games")
         for game in dict.fromkeys(name.partition("/")[0] for name in output):
             own = section(output, game)
             games.append((pool, game, str(own["outcome"]), int(own["kept"])))

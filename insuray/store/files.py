@@ -24,9 +24,10 @@ class Folder:
         if "://" not in str(location):
             return cls(fs.LocalFileSystem(), Path(location).expanduser().resolve().as_posix(), str(location))
         try:
-            return cls(*fs.FileSystem.from_uri(location), str(location))
+            filesystem, root = fs.FileSystem.from_uri(location)
         except (ArrowInvalid, OSError) as error:
             raise UserError(f"Cannot open {location}: {error}") from error
+        return cls(filesystem, root, str(location))
 
     def below(self, name: str) -> "Folder":
         return Folder(self.filesystem, f"{self.root}/{name}", self.show(name))

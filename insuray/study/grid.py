@@ -83,6 +83,7 @@ class Grid:
         sizes = [validate(Data, tree, "data", folder).size for tree in _expand(data)]
         protocols = [validate(_Protocol, tree, "", folder) for tree in _expand({"protocol": sweep.protocol})]
         mixes = [validate(Mix, tree, "mix", folder) for tree in _expand(sweep.mix)]
+        sources: list[tuple[str, Source | None]]
         sources = [(name, source) for name in sweep.sources for source in self._sources(name)]
         arms = []
         for size, protocol, classifier, mix, (name, source) in itertools.product(
@@ -94,7 +95,7 @@ class Grid:
             arms.append(arm if source and mix.ratio else arm.without_source())
         return distinct(arms)
 
-    def _settings(self) -> Iterator[tuple[str, object]]:
+    def _settings(self) -> Iterator[tuple[str, Any]]:
         sections = {"classifier": self.sweep.classifier, "mix": self.sweep.mix}
         sections |= {f"sources.{name}": tree for name, tree in self.sweep.sources.items()}
         yield from {"data.size": self._sizes, "protocol": self.sweep.protocol}.items()

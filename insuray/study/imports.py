@@ -41,7 +41,7 @@ def read_imports(name: str, source: Source, dataset: Dataset, store: Store) -> I
             )
     pairs = find_copies(load_images(items, THUMBNAIL, store), dataset.thumbnails) if items else []
     unused = np.flatnonzero(dataset.table["split"] == UNUSED)
-    usable, copies = [], {}
+    usable, copies = [], dict[str, str]()
     for fold in range(dataset.folds):
         harmless = {*dataset.rows("train", fold).tolist(), *unused.tolist()}
         leaks = {row: dataset.items[other].image for row, other in pairs if other not in harmless}

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from insuray.errors import UserError, suggest
 from insuray.evaluation.claims import Claim
 from insuray.models import CLASSIFIERS
-from insuray.settings import percent_as_fraction
+from insuray.settings import Settings, percent_as_fraction
 from insuray.sources import SOURCES
 from insuray.study.arms import Arm
 from insuray.study.sweep import Mix
@@ -46,13 +46,10 @@ def check_claims(claims: Sequence[Claim], test_sets: Sequence[str]) -> None:
 
 
 def _known_keys(source: str) -> list[str]:
-    sections = {"mix": [Mix], "classifier": [*CLASSIFIERS.values()], f"sources.{source}": [*SOURCES.values()]}
-    keys = {
-        f"{prefix}.{name}"
-        for prefix, kinds in sections.items()
-        for kind in kinds
-        for name in kind.model_fields
-    }  # type: ignore[attr-defined]
+    sections: list[tuple[str, type[Settings]]] = [("mix", Mix)]
+    sections += [("classifier", kind) for kind in CLASSIFIERS.values()]
+    sections += [(f"sources.{source}", kind) for kind in SOURCES.values()]
+    keys = {f"{prefix}.{name}" for prefix, kind in sections for name in kind.model_fields}
     return ["source", "data.size", *_SHORT, *sorted(keys)]
 
 

@@ -93,7 +93,7 @@ class Sweep(Settings):
     """`protocol`, `classifier`, `mix`, `sources` and `data.size` can hold axes, and are left to `Grid`."""
 
     name: str
-    data: Data = Field(default_factory=dict, validate_default=True)  # type: ignore[arg-type]
+    data: Data = Field(default_factory=dict, validate_default=True)
     seeds: tuple[NonNegativeInt, ...] = Field((0, 1, 2, 3, 4), min_length=1, max_length=_MOST_SEEDS)
     protocol: Any = "default"
     classifier: dict[str, Any] = Field(default_factory=dict)

@@ -42,8 +42,8 @@ class GanRecipe(Settings):
 class Game(Protocol):
     """What sets one kind of GAN apart: its networks and its two losses."""
 
-    generators: nn.Module
-    discriminators: nn.Module
+    generators: nn.ModuleList
+    discriminators: nn.ModuleList
 
     def generator_loss(self, real: Sequence[Tensor]) -> tuple[Tensor, Sequence[Tensor]]:
         """The loss, and the images that were generated for it."""
