@@ -7,7 +7,7 @@ from torch.nn import functional as F
 
 class Residual(nn.Sequential):
     def forward(self, maps: Tensor) -> Tensor:
-        change: Tensor = nn.Sequential.forward(self, maps)
+        change: Tensor = super().forward(maps)  # type: ignore[no-untyped-call]
         return maps + change
 
 

@@ -52,7 +52,7 @@ def find_centres(pixels: Pixels, features: NDArray[np.float64]) -> dict[str, int
 def assign(features: NDArray[np.float64], centres: Mapping[str, NDArray[np.float64]]) -> NDArray[np.str_]:
     """The name of the nearest centre, for each histogram."""
     distances = [np.linalg.norm(features - centre, axis=1) for centre in centres.values()]
-    return np.take(np.array(list(centres), str), np.argmin(distances, axis=0))
+    return np.asarray(np.array(list(centres))[np.argmin(distances, axis=0)], str)
 
 
 def merge_small(
