@@ -3,7 +3,7 @@
 from typing import Literal
 
 from pydantic import Field, PositiveInt
-from torch import nn
+from torch import Tensor, nn
 
 from insuray.errors import UserError
 from insuray.models.classifier import Classifier
@@ -11,6 +11,13 @@ from insuray.models.dropout import WindowDropout
 from insuray.store.steps import Output
 
 _MOST_PARAMETERS = 500_000_000
+
+
+class FlattenChannelsLast(nn.Module):
+    """In the order of memory. The usual order would send gradients back in a layout that is slow."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return maps.permute(0, 2, 3, 1).flatten(1)
 
 
 class Conv4(Classifier):
@@ -37,7 +44,7 @@ class Conv4(Classifier):
         if self.head == "max":
             layers.append(nn.MaxPool2d(side))
             side = 1
-        return nn.Sequential(*layers, nn.Flatten(), nn.Linear(self.widths[-1] * side**2, classes))
+        return nn.Sequential(*layers, FlattenChannelsLast(), nn.Linear(self.widths[-1] * side**2, classes))
 
     def check(self, size: int) -> None:
         for layer, side in enumerate(self._sides(size), 1):
