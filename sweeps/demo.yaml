@@ -4,7 +4,7 @@
 name: demo
 data: {rendered: 160, size: 32, positive: insulator, val: 20%, test: 40%}
 seeds: 3
-classifier: {model: conv4, steps: 100}
+classifier: {model: conv4, widths: [16, 32, 32, 64], head: max, lr: 5e-3, steps: 150}
 mix: {real: 60%, ratio: [0.2, 0.4, 0.6, 0.8, 1.0]}
 sources:
   hue: {kind: cyclegan, steps: 120}

@@ -46,7 +46,7 @@ class Axis:
 def string(axis: Axis, rng: np.random.Generator) -> None:
     """One or two insulator strings: sheds on a rod."""
     colour = _paint(rng)
-    radius, length = rng.uniform(0.05, 0.11), rng.uniform(0.35, 0.7)
+    radius, length = rng.uniform(0.12, 0.2), rng.uniform(0.45, 0.7)
     pitch = radius * rng.uniform(0.7, 1.1)
     for across in _tracks(radius, rng):
         axis.bar((-1, across), (1, across), radius * 0.25, _STEEL * 0.6)
@@ -58,17 +58,17 @@ def string(axis: Axis, rng: np.random.Generator) -> None:
 
 
 def look_alike(axis: Axis, rng: np.random.Generator) -> None:
-    """A pipe or a girder with a string's size and colours, so that neither tells the classes apart."""
+    """A pipe or a girder with a string's length and colours, so that neither tells the classes apart."""
     colour = _paint(rng)
-    radius, length = rng.uniform(0.05, 0.11), rng.uniform(0.35, 0.7)
+    radius, length = rng.uniform(0.12, 0.2), rng.uniform(0.45, 0.7)
     braced = rng.random() < 0.5
     for across in _tracks(radius, rng):
         axis.bar((-1, across), (1, across), radius * 0.25, _STEEL * 0.6)
         if braced:
             _girder(axis, across, radius, length, colour)
         else:
-            axis.bar((-length, across), (length, across), radius * 1.3, colour * 0.6)
-            axis.bar((-length, across - radius * 0.2), (length, across - radius * 0.2), radius * 0.6, colour)
+            axis.bar((-length, across), (length, across), radius * 0.9, colour * 0.6)
+            axis.bar((-length, across - radius * 0.2), (length, across - radius * 0.2), radius * 0.4, colour)
 
 
 def clutter(axis: Axis, rng: np.random.Generator) -> None:

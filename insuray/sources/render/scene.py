@@ -17,7 +17,7 @@ def render(label: str, size: int, rng: np.random.Generator) -> Pixels:
     canvas = background(DOMAINS[rng.integers(len(DOMAINS))], 2 * size, rng)
     for _ in range(rng.integers(3)):
         hardware.clutter(hardware.Axis(canvas, rng.random(2), rng.uniform(0, np.pi)), rng)
-    _SUBJECTS[label](hardware.Axis(canvas, rng.uniform(0.3, 0.7, 2), rng.normal(0, 0.6)), rng)
+    _SUBJECTS[label](hardware.Axis(canvas, rng.uniform(0.3, 0.7, 2), rng.normal(0, 0.3)), rng)
     haze = rng.uniform(0, 0.25)
     seen = cv2.GaussianBlur(canvas * (1 - haze) + canvas.mean((0, 1)) * haze, (0, 0), rng.uniform(0.5, 1.5))
     noise = 0.03 * rng.standard_normal(canvas.shape, np.float32)
