@@ -60,7 +60,7 @@ class Conv4(Classifier):
     def seconds_per_image(self, size: int) -> float:
         layers = zip(self._channels(), self._sides(size), strict=True)
         return (
-            sum(side**2 * width * (before * self.kernel**2 + 150) for (before, width), side in layers) / 6e10
+            sum(side**2 * width * (before * self.kernel**2 + 150) for (before, width), side in layers) / 3e10
         )
 
     def _channels(self) -> list[tuple[int, int]]:

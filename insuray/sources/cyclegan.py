@@ -54,7 +54,7 @@ class CycleGan(Gan):
             raise ValueError(f"needs a data.size that is a multiple of 4{least}, not {size}")
 
     def cost(self, size: int) -> tuple[float, float]:
-        per_pixel = 9e-7 * self.width / 16 if self.network == "light" else 4e-5 * (self.width / 32) ** 2
+        per_pixel = 2e-6 * self.width / 16 if self.network == "light" else 4e-5 * (self.width / 32) ** 2
         seconds = 2 * self.steps * (0.004 + per_pixel * size**2 * self.batch_size / self.workers)
         per_block = (36 if self.network == "light" else 288) * self.width**2
         return seconds, 16 * (self.blocks + 1) * per_block + 16 * self.steps
