@@ -26,6 +26,12 @@ def test_curves_show_the_mean_over_seeds_and_both_controls(lab):
         assert lines["ordinary augmentation"]["y"] == pytest.approx([means["none", "standard", 0]] * 3)
 
 
+def test_both_values_of_a_switch_are_drawn(lab):
+    lab.run("sources.plain.mirror=[false, true]")
+    drawn = [trace["x"] for figure in figures(lab.page()) for trace in figure["data"]]
+    assert ["False", "True"] in drawn  # Plotly leaves out a bare false.
+
+
 def test_names_stay_text(lab):
     name = "<img src=x onerror=alert(1)>"
     shutil.rmtree(lab.data)

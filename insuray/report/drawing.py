@@ -58,7 +58,7 @@ class Panels:
             self._styles[name],
             {"row": panel // self._columns + 1, "col": panel % self._columns + 1},
         )
-        x = [text(value) if isinstance(value, str) else value for value in points.index.tolist()]
+        x = [text(value) if isinstance(value, str | bool) else value for value in points.index.tolist()]
         mean, spread = points["mean"], points["std"].fillna(0)
         shared = {"legendgroup": text(name), "name": text(name)}
         bars = None
