@@ -29,7 +29,7 @@ def test_curves_show_the_mean_over_seeds_and_both_controls(lab):
 def test_both_values_of_a_switch_are_drawn(lab):
     lab.run("sources.plain.mirror=[false, true]")
     drawn = [trace["x"] for figure in figures(lab.page()) for trace in figure["data"]]
-    assert ["False", "True"] in drawn  # Plotly leaves out a bare false.
+    assert ["False", "True"] in drawn
 
 
 def test_names_stay_text(lab):

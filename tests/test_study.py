@@ -131,6 +131,10 @@ class TestFairness:
         assert "PAPER PROTOCOL, 16 real images" in lab.page()
         assert "no verdict" in lab.run("protocol=paper").recommendation[0]
 
+    def test_dropping_real_images_is_never_advised(self, lab):
+        summary = lab.run("mix={mode: replace, real: 16, ratio: [0.25, 0.5, 0.75]}", "classifier.lr=1e-9")
+        assert "dropped" not in summary.recommendation[0]
+
     def test_the_choice_does_not_depend_on_the_test_images(self, lab):
         shutil.rmtree(lab.data)
         for split, numbers in {"train": range(20), "val": range(20, 40), "test": range(40, 50)}.items():

@@ -42,7 +42,10 @@ def recommend(study: Study, arms: Sequence[Arm], grid: pd.DataFrame, book: Score
     eligible = [arm for arm in arms if arm.name in scores and arm.protocol != "paper"]
     ranked = sorted(eligible, key=lambda arm: -scores[arm.name])
     chosen = next((arm for arm in ranked if arm.settings), None)
-    best_control = next((arm for arm in ranked if not arm.settings), None)
+    # Leaving real images out can win on validation by luck, but is no advice to give.
+    n_real = grid.groupby("arm")["n_real"].max()
+    plain = [arm for arm in ranked if not arm.settings]
+    best_control = max(plain, key=lambda arm: n_real[arm.name], default=None)
     if not chosen or not best_control:
         return Recommendation(chosen, best_control)
 
