@@ -8,7 +8,7 @@ from torch import nn
 
 from insuray.models.backbones import Backbone
 from insuray.models.conv4 import Conv4
-from insuray.models.dropout import WindowDropout
+from insuray.models.layers import WindowDropout
 from insuray.training import augment
 from insuray.training.batches import paired_batches
 from insuray.training.checkpoints import Preview, supervise

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -100,6 +101,49 @@ def report(folder: Annotated[str, typer.Argument(metavar="DIR")], as_json: Json 
 
     page = write_report(Folder.at(folder))
     print(json.dumps({"report": page}) if as_json else page)
+
+
+@app.command()
+def render(
+    classes: Annotated[
+        list[str] | None,
+        typer.Argument(help="Such as glass, missing_disc or tower.", show_default="background insulator"),
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")] = Path("renders"),
+    count: Annotated[int, typer.Option(min=1, max=1_000_000, help="Images of each class.")] = 100,
+    size: Annotated[int, typer.Option(min=8, max=2048, help="Their side, in pixels.")] = 128,
+    seed: int = 0,
+    backgrounds: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="A folder of images to draw on.")
+    ] = None,
+    assignments: Assignments = None,
+    as_json: Json = False,
+) -> None:
+    """Render images into class folders, with masks and a manifest of boxes and parameters."""
+    from insuray.cli.rendering import render_folder
+
+    written = render_folder(classes, out, count, size, seed, backgrounds, assignments or ())
+    manifest = str(out / "manifest.csv")
+    print(json.dumps({"images": written, "manifest": manifest}) if as_json else f"{written} images: {manifest}")
+
+
+@app.command()
+def explain(
+    model: Annotated[str, typer.Argument(help="A study's folder.")],
+    images: Annotated[list[Path], typer.Argument(help="Images, or folders of them.")],
+    out: Annotated[
+        str | None, typer.Option(metavar="DIR", help="For the page and its pictures.", show_default="MODEL/explain")
+    ] = None,
+    channels: Annotated[int, typer.Option(min=0, help="How many of each layer's strongest to show.")] = 8,
+    as_json: Json = False,
+) -> None:
+    """Show what a study's classifiers respond to in some images, side by side."""
+    from insuray.explain.page import write_explanation
+    from insuray.store.files import Folder
+
+    study = Folder.at(model)
+    page, answers = write_explanation(study, images, Folder.at(out) if out else study.below("explain"), channels)
+    print(json.dumps(answers) if as_json else page)
 
 
 def _open_study(

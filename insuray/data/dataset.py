@@ -46,9 +46,9 @@ def split_items(reading: Reading, data: Data, store: Store) -> Dataset:
     classes = tuple(sorted({item.label for item in items}))
     if len(classes) < 2:
         raise UserError(f"The data has one class, '{classes[0]}'. A classifier needs at least two.")
-    positive = reading.boxed or choose_positive(data.positive, classes, "class")
+    positive = reading.positive or choose_positive(data.positive, classes, "class")
     named = name_groups(items, data.group, "data.group")
-    if data.path and not data.group and not reading.boxed:
+    if data.path and not data.group and not items[0].box:
         notes.append(
             "No groups are known, so each file counts as a scene of its own. If several come from one photo, "
             "tower or flight, name it with data.group, or the test will look better than it is."
@@ -84,13 +84,13 @@ def _read_held_out(
 ) -> tuple[list[Item], list[str], list[str]]:
     """Items, groups and notes. Names start with the split's, as two folders may number files alike."""
     key = "data.validation" if split == "val" else f"data.tests.{split}"
-    items, notes, boxed = read_items(held_out.path, positive, store)
+    items, notes, _ = read_items(held_out.path, positive, store)
     if unknown := sorted({item.label for item in items} - set(classes)):
         raise UserError(
             f"{key} has the class {some(unknown)}, which the training data lacks. "
             f"Name its folders after the classes: {some(classes, 20)}."
         )
-    if not held_out.group and not boxed:
+    if not held_out.group and not items[0].box:
         notes.append(f"No groups are known in {key}, so each file counts as a scene of its own.")
     groups = [f"{split}:{group}" for group in name_groups(items, held_out.group, f"{key}.group")]
     return [replace(item, image=f"{split}:{item.image}", split=split) for item in items], groups, notes

@@ -98,6 +98,11 @@ def decode(content: Path | bytes) -> Pixels | None:
     return None if pixels is None else np.asarray(pixels, np.uint8)
 
 
+def encode_png(pixels: Pixels) -> bytes:
+    """Of an RGB or a grey image."""
+    return cv2.imencode(".png", pixels[..., ::-1] if pixels.ndim == 3 else pixels)[1].tobytes()
+
+
 def unreadable(files: Sequence[object]) -> UserError:
     return UserError(f"Cannot decode {some(files)}: damaged, or not an image. Replace or remove the file.")
 
@@ -114,11 +119,11 @@ def load_images(items: Sequence[Item], size: int, store: Store) -> Images:
     pixels = np.empty((0, size, size, 3), np.uint8)
     if items:
         step = f"pixels-{digest(1, size, ids)}"
-        pixels = store.cached(step, lambda: {"pixels": _decode_all(items, size)})["pixels"]
+        pixels = store.cached(step, lambda: {"pixels": decode_all(items, size)})["pixels"]
     return Images(pixels, np.array([item.label for item in items], str), np.array(ids, str))
 
 
-def _decode_all(items: Sequence[Item], size: int) -> Pixels:
+def decode_all(items: Sequence[Item], size: int) -> Pixels:
     pixels = np.empty((len(items), size, size, 3), np.uint8)
 
     def fill(rows: list[int]) -> bool:

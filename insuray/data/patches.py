@@ -1,4 +1,4 @@
-"""Turns photos with boxes into square patches of two classes: the boxed object, and background."""
+"""Turns photos with boxes into square patches."""
 
 import statistics
 from collections import Counter
@@ -15,7 +15,7 @@ from insuray.data.images import Box, Item, decode, unreadable
 from insuray.data.voc import NamedBox
 from insuray.errors import UserError, some
 from insuray.hashing import digest, random_stream
-from insuray.store.steps import Output, Store
+from insuray.store.steps import Store
 
 BACKGROUND = "background"
 
@@ -24,12 +24,11 @@ def cut_patches(
     root: Path, boxes: Mapping[Path, list[NamedBox]], positive: str, store: Store
 ) -> tuple[list[Item], list[str]]:
     """One patch on each `positive` box and one of the same size clear of all of them, with notes."""
-    photos = [Item.of_file(file, root, positive, _split(file.relative_to(root))) for file in boxes]
+    photos = [as_photo(file, root) for file in boxes]
     wanted = [list(dict.fromkeys(box for name, box in named if name == positive)) for named in boxes.values()]
     usual_side = round(statistics.median(_side(box) for found in wanted for box in found))
-    shapes = store.cached(f"shapes-{digest(1, [photo.id for photo in photos])}", lambda: _shapes(photos))
     items, crowded = [], []
-    for photo, found, (height, width) in zip(photos, wanted, shapes["shapes"].tolist(), strict=True):
+    for photo, found, (height, width) in zip(photos, wanted, _shapes(photos, store), strict=True):
         objects = [_clip(box, width, height, photo) for box in found]
         squares = [_square(box, width, height) for box in objects]
         items += [_crop(photo, positive, square) for square in dict.fromkeys(squares)]
@@ -48,11 +47,23 @@ def cut_patches(
     return list({item.image: item for item in items}.values()), notes
 
 
-def _split(path: Path) -> str | None:
-    return next(filter(None, map(split_named, path.parent.parts)), None)
+def cut_boxes(boxes: Mapping[Item, list[NamedBox]], store: Store) -> list[Item]:
+    """One patch on each box, of the class that it is named."""
+    items: dict[str, Item] = {}
+    for (photo, named), (height, width) in zip(boxes.items(), _shapes(list(boxes), store), strict=True):
+        for name, box in named:
+            item = _crop(photo, name, _square(_clip(box, width, height, photo), width, height))
+            if (first := items.setdefault(item.image, item).label) != name:
+                raise UserError(f"A box of {photo.path} is named both '{first}' and '{name}'. Keep one.")
+    return list(items.values())
 
 
-def _shapes(photos: list[Item]) -> Output:
+def as_photo(file: Path, root: Path) -> Item:
+    """With no class yet, and in any split that its folders name."""
+    return Item.of_file(file, root, "", next(filter(None, map(split_named, file.relative_to(root).parent.parts)), None))
+
+
+def _shapes(photos: list[Item], store: Store) -> list[list[int]]:
     """Heights and widths, from the photos themselves: an annotation's <size> is often 0 or stale."""
 
     def shape(photo: Item) -> tuple[int, ...]:
@@ -61,7 +72,8 @@ def _shapes(photos: list[Item]) -> Output:
         return pixels.shape[:2]
 
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-        return {"shapes": np.array(list(pool.map(shape, photos)))}
+        step = f"shapes-{digest(1, [photo.id for photo in photos])}"
+        return list(store.cached(step, lambda: {"shapes": np.array(list(pool.map(shape, photos)))})["shapes"].tolist())
 
 
 def _clip(box: Box, width: int, height: int, photo: Item) -> Box:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from insuray.data.boxes import read_boxes
 from insuray.data.folders import read_folders
 from insuray.data.images import Item
 from insuray.data.listing import is_image, list_files
@@ -18,12 +19,18 @@ USUAL_POSITIVE = "insulator"
 class Reading(NamedTuple):
     items: list[Item]
     notes: list[str]
-    boxed: str | None = None
-    """The name of the boxes that patches were cut from."""
+    positive: str | None = None
+    """The class that the boxes make the positive one."""
 
 
-def read_items(root: Path, positive: str | None, store: Store) -> Reading:
+def read_items(root: Path, positive: str | None, store: Store, table: Path | None = None) -> Reading:
     files = list_files(root)
+    if table:
+        items, notes = read_boxes(table, root, files, store)
+        if items:
+            return Reading(items, notes, choose_positive(positive, {item.label for item in items}, "class"))
+        own = read_items(root, positive, store)
+        return own._replace(notes=[f"{table.name} lists no photo of this data, so its own labels are used.", *own.notes])
     boxes = read_voc(files)
     if not boxes:
         return Reading(*read_folders(root, files))

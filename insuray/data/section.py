@@ -26,6 +26,8 @@ class Data(Settings):
     rendered: int = Field(0, ge=0, le=20_000)
     """Without a `path`: how many images of each class insuray draws, to stand in for photos."""
     size: int = Field(64, ge=8, le=1024)
+    boxes: Location | None = None
+    """A table of labelled boxes, which take the place of the folder's own labels."""
     positive: str | None = None
     group: re.Pattern[str] | None = None
     val: Share = Field(0.15, gt=0)

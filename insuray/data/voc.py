@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -51,12 +51,15 @@ def _nearest(file: Path, photos: list[Path]) -> Path:
 
 
 def _box(file: Path, element: ElementTree.Element) -> NamedBox:
-    name = element.findtext("name", "").strip()
-    texts = [element.findtext(f"bndbox/{corner}", "") for corner in ("xmin", "ymin", "xmax", "ymax")]
+    corners = {corner: element.findtext(f"bndbox/{corner}", "") for corner in ("xmin", "ymin", "xmax", "ymax")}
+    return parse_box(str(file), element.findtext("name", "").strip(), corners)
+
+
+def parse_box(place: str, name: str, corners: Mapping[str, str]) -> NamedBox:
     try:
-        x0, y0, x1, y1 = (round(float(text)) for text in texts)
+        x0, y0, x1, y1 = (round(float(text)) for text in corners.values())
     except (ValueError, OverflowError):
         raise UserError(
-            f"{file}: the box '{name}' needs numbers for xmin, ymin, xmax and ymax, but has {texts}."
+            f"{place}: the box '{name}' needs numbers for {', '.join(corners)}, but has {[*corners.values()]}."
         ) from None
     return NamedBox(name, Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)))

@@ -2,12 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from torch import nn
 
 from insuray.store.steps import Output
 from insuray.training.classifier import Recipe
+
+MOST_PARAMETERS = 500_000_000
 
 
 class Weights(NamedTuple):
@@ -21,6 +23,8 @@ class Classifier(Recipe):
     """The `classifier` section of a sweep."""
 
     model: str
+    deconvolves: ClassVar[bool] = False
+    """Whether it opens with two blocks of convolution, rectifier and 2×2 pooling. Others get Grad-CAM."""
 
     @abstractmethod
     def build(self, size: int, classes: int, pretrained: Output | None) -> nn.Module:

@@ -3,21 +3,12 @@
 from typing import Literal
 
 from pydantic import Field, PositiveInt
-from torch import Tensor, nn
+from torch import nn
 
 from insuray.errors import UserError
-from insuray.models.classifier import Classifier
-from insuray.models.dropout import WindowDropout
+from insuray.models.classifier import MOST_PARAMETERS, Classifier
+from insuray.models.layers import FlattenChannelsLast, WindowDropout
 from insuray.store.steps import Output
-
-_MOST_PARAMETERS = 500_000_000
-
-
-class FlattenChannelsLast(nn.Module):
-    """In the order of memory. The usual order would send gradients back in a layout that is slow."""
-
-    def forward(self, maps: Tensor) -> Tensor:
-        return maps.permute(0, 2, 3, 1).flatten(1)
 
 
 class Conv4(Classifier):
@@ -54,8 +45,8 @@ class Conv4(Classifier):
                     f"leaves no pixels after layer {layer} of conv4 at data.size {size}. "
                     "Use a smaller kernel or stride, more padding, or a larger size."
                 )
-        if self.kernel**2 * sum(before * width for before, width in self._channels()) > _MOST_PARAMETERS:
-            raise UserError(f"conv4 is limited to {_MOST_PARAMETERS:,} weights. Lower classifier.widths.")
+        if self.kernel**2 * sum(before * width for before, width in self._channels()) > MOST_PARAMETERS:
+            raise UserError(f"conv4 is limited to {MOST_PARAMETERS:,} weights. Lower classifier.widths.")
 
     def seconds_per_image(self, size: int) -> float:
         layers = zip(self._channels(), self._sides(size), strict=True)

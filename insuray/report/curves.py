@@ -45,7 +45,7 @@ def curve(grid: pd.DataFrame, x: str, test_set: str, metric: str) -> Any:
             if control and len(points) == 1 and (x == "ratio" or x.startswith("sources.")):
                 points = points.iloc[[0] * len(span)].set_axis(span)
             if shown := [value for value in span if value in points.index]:
-                drawing.line(at, _name(rows.iloc[0], by_line), points.reindex(shown), control)
+                drawing.line(at, line_name(rows.iloc[0], by_line), points.reindex(shown), control)
     drawing.figure.update_yaxes(tickformat=".1~%", hoverformat=".1%")
     return scale_x(drawing.figure, x, _ordered(grid[x].dropna().unique().tolist()))
 
@@ -83,7 +83,7 @@ def _title(rows: pd.DataFrame, keys: Sequence[str], x: str) -> str:
     return ", ".join(["PAPER PROTOCOL"] * (first["protocol"] == "paper") + counts + parts)
 
 
-def _name(row: "pd.Series[Any]", keys: Sequence[str]) -> str:
+def line_name(row: "pd.Series[Any]", keys: Sequence[str]) -> str:
     augmented = row[_AUGMENT] != "none"
     parts = [
         setting_words(key, row[key]) for key in keys if key not in ("source", _AUGMENT) and pd.notna(row[key])

@@ -9,7 +9,7 @@ import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from insuray.bundled import DASHBOARDS
-from insuray.report import curves, figures
+from insuray.report import curves, figures, inside
 from insuray.report.tables import METRIC_NAMES, Tables
 from insuray.store.files import Folder
 
@@ -19,6 +19,22 @@ _PAGE = "report/index.html"
 def write_report(folder: Folder) -> str:
     """Returns where the page is."""
     tables = Tables(folder)
+    templates = load_templates()
+    templates.globals |= {
+        "tables": tables,
+        "study": tables.study,
+        "metric_names": METRIC_NAMES,
+        "curves": curves,
+        "figures": figures,
+        "inside": inside,
+    }
+    page = templates.get_template("report.html").render(quality=_quality(tables))
+    folder.write("report/plotly.min.js", get_plotlyjs().encode())
+    folder.write(_PAGE, page.encode())
+    return folder.show(_PAGE)
+
+
+def load_templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(DASHBOARDS),
         autoescape=True,
@@ -27,17 +43,7 @@ def write_report(folder: Folder) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {"rows": _rows, "png": _png, "spec": lambda figure: figure.to_json()}
-    templates.globals |= {
-        "tables": tables,
-        "study": tables.study,
-        "metric_names": METRIC_NAMES,
-        "curves": curves,
-        "figures": figures,
-    }
-    page = templates.get_template("report.html").render(quality=_quality(tables))
-    folder.write("report/plotly.min.js", get_plotlyjs().encode())
-    folder.write(_PAGE, page.encode())
-    return folder.show(_PAGE)
+    return templates
 
 
 def _rows(table: pd.DataFrame) -> list[dict[Hashable, Any]]:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-import cv2
 import numpy as np
 import pandas as pd
 
-from insuray.data.images import Pixels, first_of_each, resize
+from insuray.data.images import Pixels, encode_png, first_of_each, resize
 from insuray.results.domains import Sorting
 from insuray.results.pools import Pool
 from insuray.store.steps import section
@@ -31,7 +30,7 @@ def picture_table(
     for pool in list(shown.values())[:_MOST_POOLS]:
         for kind, caption, *images in _pictures(study, plan, pool, sortings.get(pool.name), shelves):
             rows.append(
-                (pool.name, kind, caption, *(None if pixels is None else _png(pixels) for pixels in images))
+                (pool.name, kind, caption, *(None if pixels is None else small_png(pixels) for pixels in images))
             )
     return pd.DataFrame(rows, columns=["pool", "kind", "caption", "png", "real_png"])
 
@@ -52,7 +51,7 @@ def _pictures(
             "sample",
             label,
             pixels,
-            None if pool.feed.source.hands_on_imports else real.pixels[place[origin]],
+            None if pool.feed.source.hands_on_imports or not origin else real.pixels[place[origin]],
         )
 
     if (inspection := plan.inspections.get(pool.name)) and study.store.has(inspection.name):
@@ -72,5 +71,5 @@ def _pictures(
                 yield "member", domain, real.pixels[place[name]], None
 
 
-def _png(pixels: Pixels) -> bytes:
-    return cv2.imencode(".png", resize(pixels, min(len(pixels), _LARGEST))[..., ::-1])[1].tobytes()
+def small_png(pixels: Pixels) -> bytes:
+    return encode_png(resize(pixels, min(len(pixels), _LARGEST)))

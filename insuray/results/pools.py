@@ -75,7 +75,7 @@ def synthetic_table(study: Study, pools: list[Pool], names: Mapping[str, str]) -
                 output = study.store.load(turn.sample.name, without=("pixels", "seen"))
                 rows = np.arange(len(output["ids"]))
                 origins, kept = (
-                    [names[origin] for origin in output["ids"].tolist()],
+                    [origin and names[origin] for origin in output["ids"].tolist()],
                     np.isin(rows, turn.kept(study.store, output)),
                 )
                 yield pd.DataFrame(

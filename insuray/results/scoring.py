@@ -43,11 +43,11 @@ def score_trials(study: Study, plan: Plan, arms: pd.DataFrame, failures: Mapping
             if name in failures:
                 results[name] = {"status": "failed", "error": failures[name]}
                 continue
-            output = study.store.load(name)
+            output = study.store.load(name, without=("weights/",))
             scores = section(output, "scores")
             small = np.min_scalar_type(len(dataset.classes))
             predicted[name] = {split: values.argmax(axis=2).astype(small) for split, values in scores.items()}
-            results[name] = {"status": "done", "seconds": float(output["seconds"])}
+            results[name] = {"status": "done", "seconds": float(output["seconds"]), "parameters": int(output["parameters"])}
             for split, truth in answers[fold].items():
                 results[name] |= zip(
                     (f"{split}_{metric}" for metric in METRICS),
@@ -69,7 +69,7 @@ def score_trials(study: Study, plan: Plan, arms: pd.DataFrame, failures: Mapping
                     [predicted[cell.trial.name][split] for cell in cells], split
                 )
     blank: dict[str, object] = {f"{split}_{metric}": math.nan for split in scored[0] for metric in METRICS}
-    blank |= {"seconds": math.nan, "error": None}
+    blank |= {"seconds": math.nan, "parameters": None, "error": None}
     return Scoring(_grid(plan, arms, {name: blank | result for name, result in results.items()}), book)
 
 
@@ -105,7 +105,7 @@ def _grid(plan: Plan, arms: pd.DataFrame, results: Mapping[str, Mapping[str, obj
             **results[cell.trial.name],
         }
         for cell in plan.cells
-    ).astype({"pool": "string", "error": "string"})
+    ).astype({"pool": "string", "error": "string", "parameters": "Int64"})
     grid = own.join(arms.drop(columns=["n_real", "n_synthetic"]), on="arm")
     return grid[
         list(

@@ -12,8 +12,10 @@ from insuray.results.claims import claim_table
 from insuray.results.classes import class_tables, pr_curves
 from insuray.results.domains import domain_tables, find_sortings, merge_notes
 from insuray.results.gans import gan_notes, gan_tables
+from insuray.results.measures import Measures
 from insuray.results.pictures import picture_table
 from insuray.results.pools import find_pools, image_names, pool_table, quality_tables, synthetic_table
+from insuray.results.probes import load_looks, probe_tables
 from insuray.results.recommendation import recommend
 from insuray.results.record import arm_table, search_table, study_table
 from insuray.results.scoring import score_trials
@@ -39,6 +41,7 @@ def write_results(run: Run, plan: Plan) -> Summary:
     advice = list(advise(study, recommendation, scoring.grid, verdicts))
     pools, names = find_pools(study, plan), image_names(study)
     sortings = find_sortings(study, pools)
+    looks = load_looks(study.store, plan)
     copies = [pair for imports in study.planner.imports.values() for pair in imports.copies]
     tables = {
         "study": study_table(study, advice),
@@ -48,7 +51,7 @@ def write_results(run: Run, plan: Plan) -> Summary:
         "trials": scoring.grid.drop_duplicates("trial"),
         "verdicts": verdicts,
         "recommendation": recommendation.table(),
-        "claims": claim_table(study, plan, scoring.book, sortings),
+        "claims": claim_table(Measures(study, plan, scoring, sortings, looks)),
         "search": search_table(study.searching(), run.candidates),
         **class_tables(scoring.book, study.dataset.classes),
         "pr_curves": pr_curves(study, plan, scoring.book, recommendation.arms()),
@@ -58,6 +61,7 @@ def write_results(run: Run, plan: Plan) -> Summary:
         **quality_tables(study, plan, names),
         **domain_tables(sortings, names),
         **gan_tables(study.store, pools),
+        **probe_tables(study.store, plan, looks),
         "pictures": picture_table(study, plan, pools, sortings, run.shelves if pools else {}),
     }
     notes = [*_notes(run, plan, tables["quality"]), *merge_notes(sortings), *gan_notes(tables["gans"])]
@@ -80,6 +84,7 @@ def _notes(run: Run, plan: Plan, quality: pd.DataFrame) -> list[str]:
     for what, steps in (
         ("trials", plan.trials.values()),
         ("quality measurements", plan.inspections.values()),
+        ("sensitivity measurements", [*plan.looks.values(), *plan.views.values()]),
     ):
         if problems := [run.failures[step.name] for step in steps if step.name in run.failures]:
             notes.append(f"{len(problems)} {what} failed. {some(dict.fromkeys(problems), 2)}")

@@ -3,6 +3,7 @@
 from insuray.sources.classical import Classical
 from insuray.sources.cyclegan import CycleGan
 from insuray.sources.folder import FolderSource
+from insuray.sources.render.source import Render
 from insuray.sources.source import Source
 
-SOURCES: dict[str, type[Source]] = {"classical": Classical, "cyclegan": CycleGan, "folder": FolderSource}
+SOURCES: dict[str, type[Source]] = {"classical": Classical, "cyclegan": CycleGan, "folder": FolderSource, "render": Render}

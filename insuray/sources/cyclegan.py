@@ -48,7 +48,7 @@ class CycleGan(Gan):
     def imports(self) -> tuple[list[Item], list[str]]:
         return [Item.of_file(file, file.parent, domain) for domain, file in sorted(self.centres.items())], []
 
-    def check(self, size: int) -> None:
+    def check(self, size: int, classes: Sequence[str], made: Sequence[str], seen: Sequence[str]) -> None:
         if size % 4 or (self.network == "published" and size < 24):
             least = ", and at least 24" if self.network == "published" else ""
             raise ValueError(f"needs a data.size that is a multiple of 4{least}, not {size}")

@@ -1,7 +1,7 @@
 """What a study needs from a source, and all that a source gets from the study."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
 
@@ -28,6 +28,8 @@ class Inputs:
     classes: tuple[str, ...]
     """The classes to make images of."""
     seed: int
+    every_class: tuple[str, ...] = ()
+    """Those that the classifier tells apart."""
 
 
 class Source(Settings):
@@ -45,20 +47,24 @@ class Source(Settings):
     def unfiltered(self) -> Self:
         return self.model_copy(update={"filter": "none", "keep": 1.0})
 
+    def baselines(self) -> dict[str, "Source"]:
+        """The same source without each of its refinements, by the name of that baseline."""
+        return {} if self.filter == "none" else {"unfiltered": self.unfiltered()}
+
     @abstractmethod
     def sample(self, inputs: Inputs, fitted: Output, turn: int) -> Images:
         """One synthetic image for each real image of `inputs.classes`, different at each `turn`.
 
         A trial takes the first images of each class from turns 0, 1, ..., so its synthetic images are
-        among those of any higher ratio. The result's `ids` say what each image was made from.
+        among those of any higher ratio. The result's `ids` say what each image was made from, or are empty.
         """
 
     def imports(self) -> tuple[list[Item], list[str]]:
         """The files that the settings name, and notes on them."""
         return [], []
 
-    def check(self, size: int) -> None:
-        """Raise a `ValueError` if the source cannot work on images of this size."""
+    def check(self, size: int, classes: Sequence[str], made: Sequence[str], seen: Sequence[str]) -> None:
+        """Raise a `ValueError` if the source cannot make some of the classes from real images of some."""
 
 
 class Gan(Source, GanRecipe):

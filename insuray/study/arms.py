@@ -59,9 +59,7 @@ class Arm:
         baselines = {"real": self.without_source()}
         if self.mix.mode == "replace":
             baselines["all_real"] = self.all_real()
-        if self.settings.filter != "none":
-            baselines["unfiltered"] = replace(self, settings=self.settings.unfiltered())
-        return baselines
+        return baselines | {name: replace(self, settings=plain) for name, plain in self.settings.baselines().items()}
 
     def controls(self) -> list["Arm"]:
         """Its real images with no augmentation, and with the ordinary one."""

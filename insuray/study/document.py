@@ -41,12 +41,17 @@ def read_sweep(
         tree = _merge(tree, presets[preset])
     if data is not None:
         tree = assign(tree, "data.path", FromCommandLine(data))
+    return Document(assign_all(tree, assignments), file.resolve().parent)
+
+
+def assign_all(tree: Tree, assignments: Sequence[str]) -> Tree:
+    """Apply each `key=value` that was typed."""
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals or not all(key.strip().split(".")):
             raise UserError(f"--set takes key=value, such as classifier.lr=3e-4, not '{assignment}'.")
         tree = assign(tree, key.strip(), _typed(key.strip(), text))
-    return Document(tree, file.resolve().parent)
+    return tree
 
 
 def assign(tree: Tree, key: str, value: object) -> Tree:

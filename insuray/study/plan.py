@@ -1,8 +1,8 @@
 """A study, and the plan of steps that it comes to."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from insuray.errors import UserError
 from insuray.evaluation.features import EXTRACTORS
 from insuray.evaluation.metrics import Answers, Metric
 from insuray.sources.domain_labels import read_domain_labels
-from insuray.sources.render.scene import rendered_items
+from insuray.sources.render.files import rendered_items
 from insuray.store.steps import Store
 from insuray.study.arms import Arm, with_controls
 from insuray.study.document import Document
@@ -23,10 +23,14 @@ from insuray.study.grid import Grid
 from insuray.study.picking import check_claims
 from insuray.study.planner import Planner
 from insuray.study.pools import Draw
+from insuray.study.probing import Look, Series, Views
 from insuray.study.quality import Inspect
 from insuray.study.search import Searching, corners
 from insuray.study.steps import Fetch, Step
+from insuray.study.sweep import Sensitivity
 from insuray.study.trials import Trial
+
+_SHOWN, _MOST_VIEWED = 9, 4
 
 
 class Cell(NamedTuple):
@@ -48,13 +52,17 @@ class Plan:
     cells: Sequence[Cell]
     inspections: Mapping[str, Inspect] = field(default_factory=dict)
     """By pool."""
+    looks: Mapping[str, Look] = field(default_factory=dict)
+    """By trial."""
+    views: Mapping[str, Views] = field(default_factory=dict)
+    """By arm."""
 
     @cached_property
     def trials(self) -> dict[str, Trial]:
         return {cell.trial.name: cell.trial for cell in self.cells}
 
     def wanted(self) -> list[Step]:
-        return [*self.trials.values(), *self.inspections.values()]
+        return [*self.trials.values(), *self.inspections.values(), *self.looks.values(), *self.views.values()]
 
 
 class Study:
@@ -66,6 +74,7 @@ class Study:
         self.arms = corners(self.grid).arms
         for arm in self.arms:
             arm.classifier.check(arm.size)
+        _require_rounds(self.arms)
         self.dataset = self._read()
         check_claims(self.sweep.claims, self.dataset.test_sets)
         file = self.sweep.domain_labels
@@ -108,10 +117,36 @@ class Study:
         for seed in self.sweep.seeds:
             for fold in range(self.dataset.folds):
                 for arm in arms:
-                    cells.append(cell := Cell(arm, seed, fold, self.planner.trial(arm, seed, fold)))
+                    trial = replace(self.planner.trial(arm, seed, fold), keeps=bool(self.sweep.sensitivity))
+                    cells.append(cell := Cell(arm, seed, fold, trial))
                     if self.sweep.quality.measure and cell.draw and cell.draw.pool not in inspections:
                         inspections[cell.draw.pool] = self.planner.inspect(cell.draw.turns[0])
-        return Plan(arms, cells, inspections)
+        plan = Plan(arms, cells, inspections)
+        return self._probed(plan, self.sweep.sensitivity) if self.sweep.sensitivity else plan
+
+    def _probed(self, plan: Plan, settings: Sensitivity) -> Plan:
+        """With every trial's sensitivity, and views inside the last arm of each of the first few classifiers."""
+        classes, positive = self.dataset.classes, self.dataset.positive
+        labels = [positive] if positive else settings.subjects(classes) or classes[:1]
+        try:
+            settings.require(classes, labels)
+        except ValueError as error:
+            raise UserError(f"sensitivity {error}.") from None
+
+        @cache
+        def series(size: int, plain: bool = False) -> Series:
+            own = settings.model_copy(update={"background": "plain"}) if plain else settings
+            scenes = np.resize(labels, _SHOWN if plain else settings.scenes).tolist()
+            return Series(own, scenes, classes, size, "sensitivity")
+
+        firsts = {cell.arm.name: cell for cell in reversed(plan.cells)}
+        shown = {(arm.size, arm.with_augment("none").classifier): firsts[arm.name] for arm in plan.arms}
+        views = {
+            arm.name: Views(trial, series(arm.size, plain=True), self.planner.examples(arm.size, labels, _SHOWN))
+            for arm, _, _, trial in list(shown.values())[:_MOST_VIEWED]
+        }
+        looks = {cell.trial.name: Look(cell.trial, series(cell.arm.size)) for cell in plan.cells}
+        return replace(plan, looks=looks, views=views)
 
     def answers(self, rows: Rows) -> Answers:
         classes, positive, part = self.dataset.classes, self.dataset.positive, self.dataset.table.iloc[rows]
@@ -135,7 +170,16 @@ class Study:
             raise UserError(
                 f"--out lies inside the data, {data.path}, and would be read as a class. Name another."
             )
-        return split_items(read_items(data.path, data.positive, self.store), data, self.store)
+        return split_items(read_items(data.path, data.positive, self.store, data.boxes), data, self.store)
+
+
+def _require_rounds(arms: Sequence[Arm]) -> None:
+    aimed = [arm for arm in arms if arm.value(f"sources.{arm.source}.feedback")]
+    if aimed and all(arm.mix.mode == "expand" and arm.settings and arm.mix.ratio <= arm.settings.keep for arm in aimed):
+        raise UserError(
+            f"sources.{aimed[0].source}.feedback starts once there is a render for each real image, and no "
+            "arm has more. Add a mix.ratio above 1."
+        )
 
 
 def _needs_dinov2(arm: Arm) -> bool:

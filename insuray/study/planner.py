@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,20 +14,23 @@ from insuray.errors import UserError, suggest
 from insuray.evaluation.features import EXTRACTORS
 from insuray.hashing import derive_seed, digest
 from insuray.sources.filters import kept_count
+from insuray.sources.render.source import Render
 from insuray.sources.source import Gan, Source
 from insuray.store.steps import Store
 from insuray.study.arms import Arm
 from insuray.study.features import BLOCK, Describer
 from insuray.study.imports import Imports, files_key, read_imports
 from insuray.study.pools import Draw, Turn
+from insuray.study.probing import Probe, Series
 from insuray.study.quality import Inspect, Views
 from insuray.study.shelves import Catalogue
 from insuray.study.sifting import Confidence, Novelty, Realism
 from insuray.study.steps import Fetch, Selection, Step
 from insuray.study.synthesis import Feed, Fit, Sample
-from insuray.study.trials import Judge, Training, Trial
+from insuray.study.trials import Model, Training, Trial
 
 Counts = dict[str, int]
+_MOST_ROUNDS, _FEEDBACK_SCENES = 20, 16
 
 
 class Planner:
@@ -55,6 +58,12 @@ class Planner:
         return Trial(
             training, {split: self._real(arm.size, rows) for split, rows in self._scored[fold].items()}
         )
+
+    def examples(self, size: int, labels: Sequence[str], count: int) -> Selection:
+        """A few validation images of these classes, to show."""
+        rows = self._scored[0]["val"]
+        rows = rows[np.isin(self._labels[rows], labels)]
+        return self._real(size, rows[draw_order(self._ids[rows].tolist(), 0)][:count])
 
     def inspect(self, turn: Turn) -> Inspect:
         real = turn.sample.feed.real
@@ -112,7 +121,8 @@ class Planner:
 
     def _draw(self, arm: Arm, source: Source, training: Training, wanted: Counts, fold: int) -> Draw:
         feed = self._feed(arm, source, training, fold)
-        fit = Fit(source, feed) if isinstance(source, Gan) else None
+        fit: Step | None = Fit(source, feed) if isinstance(source, Gan) else None
+        aimed, may_leak = isinstance(source, Render) and source.feedback, arm.protocol == "paper"
         per_turn = Counter(self._labels[feed.real.rows].tolist())
         items = self.imports[files_key(source)].items
         stock = Counter(items[row].label for row in feed.imported.rows) if source.hands_on_imports else None
@@ -126,10 +136,20 @@ class Planner:
                 counts = {label: max(0, min(n, stock[label] - index * n)) for label, n in counts.items()}
             for label in (label for label in short if not counts[label]):
                 raise self._too_few(arm, source, label, wanted[label], supplied[label])
+            if aimed and turns:
+                so_far = Draw(tuple(turns), dict(supplied), may_leak)
+                fit = self._feedback(arm.source, feed, replace(training, synthetic=so_far), index)
             supplied.update({label: kept_count(count, source.keep) for label, count in counts.items()})
             sample, count = Sample(feed, fit, index), sum(counts.values())
             turns.append(Turn(sample, count, self._scoring(source, sample, count, training), source.keep))
-        return Draw(turns, wanted, may_leak=arm.protocol == "paper")
+        return Draw(turns, wanted, may_leak, aimed)
+
+    def _feedback(self, name: str, feed: Feed, training: Training, turn: int) -> Probe:
+        if turn > _MOST_ROUNDS:
+            raise UserError(f"sources.{name}.feedback is limited to {_MOST_ROUNDS} rounds. Lower mix.ratio.")
+        assert isinstance(feed.source, Render)
+        labels = np.resize(feed.source.subjects(feed.classes), _FEEDBACK_SCENES).tolist()
+        return Probe(Model(training), Series(feed.source, labels, training.classes, feed.real.size, "feedback"))
 
     def _too_few(self, arm: Arm, source: Source, label: str, wanted: int, supplied: int) -> UserError:
         passing = "" if source.filter == "none" else " that would pass its filter"
@@ -141,11 +161,11 @@ class Planner:
         )
 
     def _feed(self, arm: Arm, source: Source, training: Training, fold: int) -> Feed:
+        classes, real, every = self._generated(arm), training.real, self.dataset.classes
         try:
-            source.check(arm.size)
+            source.check(arm.size, every, classes, classes if arm.protocol == "paper" else every)
         except ValueError as error:
             raise UserError(f"sources.{arm.source} {error}.") from None
-        classes, real = self._generated(arm), training.real
         if arm.protocol == "paper":  # The source gets every training image of its classes.
             everything = {label: self._available[fold][label] for label in classes}
             real = self._subset(arm.size, everything, derive_seed(training.seed, "paper"), fold)
@@ -158,11 +178,11 @@ class Planner:
         imported = self.catalogue.select(
             key, self.imports[key].items, arm.size, self.imports[key].usable[fold]
         )
-        return Feed(source, real, imported, classes, training.seed)
+        return Feed(source, real, imported, classes, training.seed, every)
 
     def _scoring(self, source: Source, sample: Sample, count: int, training: Training) -> Step | None:
         if source.filter == "confidence":
-            return Confidence(sample, Judge(training))
+            return Confidence(sample, Model(training))
         if source.filter == "realism":
             describer, real = self.describers["dinov2"], sample.feed.real
             return Realism(sample, describer.synthetic(sample, count), describer.real(real.size, real.rows))

@@ -39,13 +39,15 @@ class Draw:
     counts: Mapping[str, int]
     may_leak: bool
     """Whether the source may have seen real images that the trial does not have, as in `protocol: paper`."""
+    aimed: bool = False
+    """Whether feedback shapes the turns after the first."""
 
     def __len__(self) -> int:
         return sum(self.counts.values())
 
     @property
     def pool(self) -> str:
-        return f"pool-{digest(self.turns[0].identity())}"
+        return f"pool-{digest(self.turns[0].identity(), self.aimed)}"
 
     def identity(self) -> object:
         return [[turn.identity() for turn in self.turns], self.counts]
@@ -59,7 +61,7 @@ class Draw:
         for turn in self.turns:
             output = bench.load(turn.sample)
             origins = {*output["seen"].tolist(), *output["ids"].tolist()}
-            if not self.may_leak and (foreign := origins - {*real.ids.tolist(), *imported.tolist()}):
+            if not self.may_leak and (foreign := origins - {"", *real.ids.tolist(), *imported.tolist()}):
                 raise RuntimeError(f"the source drew on {len(foreign)} images that the trial does not have.")
             parts.append(sampled(output)[turn.kept(bench.store, output)])
         pool = Images.join(parts)

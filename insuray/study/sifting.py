@@ -10,16 +10,15 @@ from insuray.store.steps import Output
 from insuray.study.features import Described
 from insuray.study.steps import Bench, Step
 from insuray.study.synthesis import Sample, sampled
-from insuray.study.trials import Judge
+from insuray.study.trials import Model
 from insuray.training.classifier import predict
-from insuray.training.device import as_tensors
 
 
 @dataclass(frozen=True, eq=False)
 class Confidence(Step):
     kind, title = "confidence", "Filtering by confidence"
     sample: Sample
-    judge: Judge
+    judge: Model
 
     def identity(self) -> object:
         return [self.sample.name, self.judge.name]
@@ -29,9 +28,7 @@ class Confidence(Step):
 
     def run(self, bench: Bench) -> Output:
         images, training = sampled(bench.load(self.sample)), self.judge.training
-        network = training.network()
-        network.load_state_dict(as_tensors(bench.load(self.judge)))
-        probabilities = predict(network, images.pixels, training.classifier.precision)
+        probabilities = predict(self.judge.load(bench), images.pixels, training.classifier.precision)
         return {"scores": probabilities[np.arange(len(images)), training.targets(images)]}
 
 

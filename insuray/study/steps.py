@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, get_args
 
 from insuray.data.images import Images, Rows
 from insuray.hashing import digest
@@ -97,27 +97,28 @@ class Fetch(Step):
 
 def stages(wanted: Iterable[Step], store: Store | None = None) -> list[list[Step]]:
     """The steps that it takes to have all of `wanted`, less those in `store`, in groups to run in turn."""
-    found: dict[str, tuple[Step, int]] = {}
+    found: dict[str, tuple[Step, tuple[int, int]]] = {}
     finished: set[str] = set()
 
-    def visit(step: Step | None) -> int:
-        """The length of the longest chain of unfinished steps that ends in this one."""
+    def visit(step: Step | None) -> tuple[int, int]:
+        """When a step can run: its lane's turn, and for a task its place in a chain of tasks."""
         if step is None or step.name in finished:
-            return 0
+            return 0, 0
         if step.name not in found:
             if store and store.has(step.name):
                 finished.add(step.name)
-                return 0
-            found[step.name] = step, 1 + max(map(visit, step.needs()), default=0)
+                return 0, 0
+            turn, place = max(map(visit, step.needs()), default=(0, 0))
+            own = get_args(Lane).index(step.lane)
+            # Only tasks read the outputs of their own lane or a later one, so each other lane is one group.
+            found[step.name] = step, (turn, place + 1) if step.lane == "task" and turn >= own else (own, 0)
         return found[step.name][1]
 
     for step in wanted:
         visit(step)
-    # Only tasks read the outputs of their own lane, so each other lane is one group.
-    lanes = ["driver", "train", "task", "tune"]
     groups: dict[tuple[int, int, str], list[Step]] = {}
-    for step, depth in found.values():
-        groups.setdefault((lanes.index(step.lane), depth * (step.lane == "task"), step.kind), []).append(step)
+    for step, when in found.values():
+        groups.setdefault((*when, step.kind), []).append(step)
     return [groups[key] for key in sorted(groups)]
 
 

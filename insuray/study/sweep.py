@@ -9,6 +9,7 @@ from insuray.data.section import Data
 from insuray.evaluation.claims import Claim
 from insuray.evaluation.metrics import Metric
 from insuray.settings import Location, Settings, Share, percent_as_fraction
+from insuray.sources.render.shots import Shots
 
 ProtocolName = Literal["default", "paper"]
 _MOST_SEEDS = 1000
@@ -72,6 +73,18 @@ class Quality(Settings):
         return value if isinstance(value, dict) else {"measure": value}
 
 
+class Sensitivity(Shots):
+    """The series that trained classifiers are probed with: by default one short string, seen whole."""
+
+    scenes: int = Field(16, ge=2, le=200)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_defaults(cls, value: object) -> object:
+        usual = {"scale": "0.05 to 0.5", "position": "0 to 0.5", "tilt": "-25 to 25", "length": 5, "double": 0, "clutter": 0}
+        return usual if value is True else usual | value if isinstance(value, dict) else value
+
+
 class Search(Settings):
     trials: int = Field(20, ge=1, le=10_000)
     searcher: Literal["optuna", "random"] = "optuna"
@@ -102,6 +115,7 @@ class Sweep(Settings):
     controls: bool = True
     verdicts: Verdicts = Verdicts()
     quality: Quality = Quality()
+    sensitivity: Sensitivity | None = None
     search: Search | None = None
     claims: tuple[Claim, ...] = ()
     domain_labels: Location | None = None
@@ -120,6 +134,11 @@ class Sweep(Settings):
     @classmethod
     def _once_each(cls, seeds: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(dict.fromkeys(seeds))
+
+    @field_validator("sensitivity", mode="before")
+    @classmethod
+    def _off(cls, value: object) -> object:
+        return None if value is False else value
 
     @field_validator("sources", mode="before")
     @classmethod

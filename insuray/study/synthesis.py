@@ -18,13 +18,14 @@ class Feed:
     imported: Selection
     classes: tuple[str, ...]
     seed: int
+    every_class: tuple[str, ...]
 
     def identity(self) -> object:
-        settings = self.source.fingerprint("filter", "keep", "classes")
-        return [settings, self.real.name, self.imported.name, self.classes, self.seed]
+        settings = self.source.fingerprint("filter", "keep", "classes", "feedback")
+        return [settings, self.real.name, self.imported.name, self.classes, self.seed, self.every_class]
 
     def inputs(self, bench: Bench) -> Inputs:
-        return Inputs(bench.images(self.real), bench.images(self.imported), self.classes, self.seed)
+        return Inputs(bench.images(self.real), bench.images(self.imported), self.classes, self.seed, self.every_class)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,8 @@ class Sample(Step):
 
     kind, title = "sample", "Generating images"
     feed: Feed
-    fit: Fit | None
+    fit: Step | None
+    """What the source has learnt: a trained generator, or the answers that feedback goes by."""
     turn: int
 
     def identity(self) -> object:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -11,10 +11,10 @@ from torch import nn
 
 from insuray.data.images import Images, Rows
 from insuray.models.classifier import Classifier
-from insuray.store.steps import Output
+from insuray.store.steps import Output, nest, section
 from insuray.study.steps import Bench, Fetch, Selection, Step
 from insuray.training.classifier import predict, train
-from insuray.training.device import save_weights, seeded
+from insuray.training.device import Device, as_tensors, save_weights, seeded
 
 
 class Supply(Protocol):
@@ -77,54 +77,50 @@ class Trial(Step):
     kind, lane, title = "trial", "tune", "Training classifiers"
     training: Training
     scored: Mapping[str, Selection]
+    keeps: bool = False
+    """Whether the output also has the final `weights/...`."""
 
     def identity(self) -> object:
-        return [self.training.identity(), {split: images.name for split, images in self.scored.items()}]
+        return [self.training.identity(), {split: images.name for split, images in self.scored.items()}, self.keeps]
 
     def needs(self) -> Sequence[Step | None]:
         return self.training.needs()
 
     def cost(self) -> tuple[float, float]:
         scored = sum(map(len, self.scored.values())) * len(self.training.classifier.scored_steps())
-        return 0.1 + self.training.seconds(scored), 2000 + 4 * scored * len(self.training.classes)
+        weights = (9e7 if self.training.weights else 2e6) * self.keeps
+        return 0.1 + self.training.seconds(scored), 2000 + 4 * scored * len(self.training.classes) + weights
 
     def run(self, bench: Bench) -> Output:
         started = time.perf_counter()
         classifier = self.training.classifier
         marks = set(classifier.scored_steps())
-        evaluations = [
-            [
-                predict(network, bench.images(images).pixels, classifier.precision)
-                for images in self.scored.values()
-            ]
-            for step, network in self.training.run(bench)
-            if step in marks
-        ]
+        evaluations = []
+        for step, network in self.training.run(bench):
+            if step in marks:
+                splits = (bench.images(images).pixels for images in self.scored.values())
+                evaluations.append([predict(network, pixels, classifier.precision) for pixels in splits])
         output = {
             f"scores/{split}": np.stack([made[at] for made in evaluations])
             for at, split in enumerate(self.scored)
         }
         if not all(np.isfinite(scores).all() for scores in output.values()):
             raise FloatingPointError("the trained network gives no finite answer. Lower classifier.lr.")
-        return output | {"seconds": np.array(time.perf_counter() - started)}
+        output["seconds"] = np.array(time.perf_counter() - started)
+        output["parameters"] = np.array(sum(parameter.numel() for parameter in network.parameters()))
+        return output | nest("weights", save_weights(network) if self.keeps else {})
+
+    def load(self, bench: Bench) -> nn.Module:
+        """The network that it kept."""
+        network = self.training.network()
+        network.load_state_dict(as_tensors(section(bench.load(self), "weights")))
+        return Device.find().place(network)
 
 
 @dataclass(frozen=True, eq=False)
-class Judge(Step):
-    """The weights of a trial's classifier after training on its real images alone."""
+class Model(Trial):
+    """A classifier that serves a source: it filters images, or gives feedback. It is scored on nothing."""
 
-    kind, title = "judge", "Training filters"
-    training: Training
-
-    def identity(self) -> object:
-        return self.training.identity()
-
-    def needs(self) -> Sequence[Step | None]:
-        return self.training.needs()
-
-    def cost(self) -> tuple[float, float]:
-        return self.training.seconds(), 9e7 if self.training.weights else 2e6
-
-    def run(self, bench: Bench) -> Output:
-        *_, (_, network) = self.training.run(bench)
-        return save_weights(network)
+    kind, lane, title = "model", "task", "Training guides"
+    scored: Mapping[str, Selection] = field(default_factory=dict)
+    keeps: bool = True

@@ -1,1 +1,1 @@
-"""Draws labelled images of insulator strings, and of the hardware that looks like them."""
+"""A 3D renderer of insulator strings and line hardware: models → shading → raster → camera."""

@@ -1,96 +1,68 @@
-"""Line hardware, as shaded shapes along an axis."""
+"""The rest of a line. Each function gives a model and the width that `scale` refers to, in metres."""
 
-from dataclasses import dataclass
-
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from insuray.sources.render.backgrounds import Canvas
+from insuray.sources.render.materials import Material, surface
+from insuray.sources.render.mesh import Mesh, Part, bars, join, lathe, rotation
 
-_STEEL = np.array([0.55, 0.56, 0.58])
-_MATERIALS = np.array([(0.52, 0.22, 0.19), (0.36, 0.22, 0.15), (0.86, 0.85, 0.82), (0.42, 0.66, 0.62)])
-"""Red silicone, brown and white porcelain, and glass."""
-_SUBPIXELS = 4
+_CORNERS = np.array([(-1, 0, -1), (1, 0, -1), (1, 0, 1), (-1, 0, 1)])
+_WEIGHT = np.array([(0, 26, 0.5), (2, 30, 1), (95, 30, 1), (118, 22, 1), (128, 0, 1)]) * (1e-3, 1e-3, 1)
 
 
-@dataclass(frozen=True)
-class Axis:
-    """A line across the canvas. Lengths are shares of the canvas's side."""
-
-    canvas: Canvas
-    centre: NDArray[np.float64]
-    angle: float
-
-    def bar(
-        self, start: tuple[float, float], end: tuple[float, float], width: float, colour: NDArray[np.float64]
-    ) -> None:
-        thickness = max(1, round(width * len(self.canvas)))
-        cv2.line(self.canvas, self._at(*start), self._at(*end), colour.tolist(), thickness, shift=_SUBPIXELS)
-
-    def disc(
-        self, along: float, across: float, radii: tuple[float, float], colour: NDArray[np.float64]
-    ) -> None:
-        axes = [round(radius * len(self.canvas) * 2**_SUBPIXELS) for radius in radii]
-        degrees = float(np.degrees(self.angle))
-        cv2.ellipse(
-            self.canvas, self._at(along, across), axes, degrees, 0, 360, colour.tolist(), -1, shift=_SUBPIXELS
-        )
-
-    def _at(self, along: float, across: float) -> list[int]:
-        cos, sin = np.cos(self.angle), np.sin(self.angle)
-        point = self.centre + np.array([along * cos - across * sin, along * sin + across * cos])
-        return [round(value) for value in point * len(self.canvas) * 2**_SUBPIXELS]
+def tower(reach: float, rng: np.random.Generator) -> tuple[Mesh, float]:
+    """An upright lattice tower, 3 m wide at the origin. Its scale is that of a fifth of this."""
+    steel, taper, bay = surface("steel", rng), rng.uniform(0.02, 0.1), rng.uniform(1.6, 3)
+    count = int(min(5, reach * 0.6 / bay + 1))
+    heights = (np.arange(-count, count + 1) + rng.uniform(-0.5, 0.5)) * bay
+    rings = _CORNERS * (1.5 + taper * heights)[:, None, None] + heights[:, None, None] * (0, 1, 0)
+    beside = np.roll(rings, 1, axis=1)
+    top, bottom, next_top, next_bottom = rings[:-1], rings[1:], beside[:-1], beside[1:]
+    legs, crossings = (top + bottom) / 2, (top + bottom + next_top + next_bottom) / 4
+    tips = np.array([(side * rng.uniform(4.5, 6), heights[count], 0) for side in (-1, 1, 1, -1)] * 2)
+    members = [
+        (rings[0], rings[-1], 0.085),
+        (top, next_bottom, 0.04),
+        (bottom, next_top, 0.04),
+        (rings, beside, 0.04),
+        (legs, (top + crossings) / 2, 0.025),
+        (legs, (bottom + crossings) / 2, 0.025),
+        (rings[count - 1 : count + 1], tips, 0.05),  # The cross-arms.
+    ]
+    starts, ends = (np.concatenate([member[end].reshape(-1, 3) for member in members]) for end in (0, 1))
+    radii = np.concatenate([np.full(start.size // 3, radius) for start, _, radius in members])
+    lattice = bars(starts, ends, radii * rng.uniform(0.8, 1.3), steel, 3)
+    return lattice.turned(rotation(1, rng.uniform(0, 180))), 0.6
 
 
-def string(axis: Axis, rng: np.random.Generator) -> None:
-    """One or two insulator strings: sheds on a rod."""
-    colour = _paint(rng)
-    radius, length = rng.uniform(0.12, 0.2), rng.uniform(0.45, 0.7)
-    pitch = radius * rng.uniform(0.7, 1.1)
-    for across in _tracks(radius, rng):
-        axis.bar((-1, across), (1, across), radius * 0.25, _STEEL * 0.6)
-        axis.bar((-length, across), (length, across), radius * 0.6, colour * 0.5)
-        for along in np.arange(-length, length, pitch):
-            axis.disc(along + pitch * 0.1, across, (pitch * 0.34, radius), colour * 0.55)
-            axis.disc(along, across, (pitch * 0.27, radius), colour)
-            axis.disc(along, across - radius * 0.4, (pitch * 0.12, radius * 0.3), colour * 1.3)
+def damper(reach: float, rng: np.random.Generator) -> tuple[Mesh, float]:
+    """A Stockbridge damper, about 450 mm long, under its conductor. Its scale is that of its depth."""
+    steel, wire = surface("steel", rng), surface("wire", rng)
+    drop, (left, right) = rng.uniform(0.07, 0.11), rng.uniform(0.07, 0.13, 2)
+    weight = lathe(_WEIGHT, steel, 12)
+    parts = [
+        weight.moved((right, 0, 0)),
+        weight.turned(rotation(1, 180), rng.uniform(0.8, 1)).moved((-left, 0, 0)),
+        bars([(-left, 0, 0), (0, 0.015, 0)], [(right, 0, 0), (0, -drop - 0.025, 0)], [0.007, 0.02], steel),
+        bars((-0.16 * reach, -drop, 0), (0.16 * reach, -drop, 0), 0.013, wire, 6).marked(Part.OTHER),
+    ]
+    return join(parts).moved((0, drop / 2, 0)), 0.16
 
 
-def look_alike(axis: Axis, rng: np.random.Generator) -> None:
-    """A pipe or a girder with a string's length and colours, so that neither tells the classes apart."""
-    colour = _paint(rng)
-    radius, length = rng.uniform(0.12, 0.2), rng.uniform(0.45, 0.7)
-    braced = rng.random() < 0.5
-    for across in _tracks(radius, rng):
-        axis.bar((-1, across), (1, across), radius * 0.25, _STEEL * 0.6)
-        if braced:
-            _girder(axis, across, radius, length, colour)
-        else:
-            axis.bar((-length, across), (length, across), radius * 0.9, colour * 0.6)
-            axis.bar((-length, across - radius * 0.2), (length, across - radius * 0.2), radius * 0.4, colour)
+def conductor(reach: float, rng: np.random.Generator) -> tuple[Mesh, float]:
+    """A bundle of one, two or four sagging wires, 400 mm apart, and at times their spacer."""
+    wire, steel = surface("wire", rng), surface("steel", rng)
+    offsets = 0.2 * _CORNERS[: rng.choice([1, 2, 4])][:, [1, 0, 2]]
+    x = np.linspace(-0.4, 0.4, 7) * reach
+    curve = np.stack([x, -rng.uniform(0, 0.2) ** 2 * 20 * x**2 / reach, 0 * x], axis=1)
+    parts = [bars(curve[:-1], curve[1:], 0.014, wire, 4).repeated(offsets)]
+    if rng.random() < 0.4 and len(offsets) > 1:
+        parts.append(bars(offsets, np.roll(offsets, 1, axis=0), 0.025, steel))
+    return join(parts).turned(rotation(0, rng.uniform(-50, 50))), 0.4
 
 
-def clutter(axis: Axis, rng: np.random.Generator) -> None:
-    """A conductor or a piece of tower."""
-    steel = _STEEL * rng.uniform(0.3, 1.4)
-    if rng.random() < 0.6:
-        axis.bar((-2, 0), (2, 0), 0.008, steel)
-    else:
-        _girder(axis, 0, rng.uniform(0.1, 0.25), 1.5, steel)
-
-
-def _girder(axis: Axis, across: float, radius: float, length: float, colour: NDArray[np.float64]) -> None:
-    for side in (-radius, radius):
-        axis.bar((-length, across + side), (length, across + side), 0.02, colour)
-    for turn, along in enumerate(np.arange(-length, length - radius, radius * 1.5)):
-        side = radius * (-1) ** turn
-        axis.bar((along, across + side), (along + radius * 1.5, across - side), 0.014, colour * 0.8)
-
-
-def _paint(rng: np.random.Generator) -> NDArray[np.float64]:
-    return np.asarray(rng.choice(_MATERIALS) * rng.uniform(0.8, 1.15))
-
-
-def _tracks(radius: float, rng: np.random.Generator) -> tuple[float, ...]:
-    return (-1.2 * radius, 1.2 * radius) if rng.random() < 0.3 else (0,)
+def pipe(material: Material, double: bool, length: float, rng: np.random.Generator) -> tuple[Mesh, float]:
+    """A string's look-alike, with its size and surface but no sheds, so that colour cannot be the label."""
+    radius, half = rng.uniform(0.05, 0.11), 0.125 * length
+    profile = np.array([(-half - 0.02, 0, 1), (-half, radius, 1), (half, radius, 1), (half + 0.02, 0, 1)])
+    tracks = np.array([(0, 0, 0), (0, rng.choice([-1, 1]) * rng.uniform(0.3, 0.5), 0)])[: 1 + double]
+    return lathe(profile, surface(material, rng), 12).repeated(tracks), 0.25

@@ -1,10 +1,17 @@
-"""Dropout that does not draw a random number for each element."""
+"""Layers that do what torch's own do, but faster on a processor."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 _SLACK = 1 << 17
+
+
+class FlattenChannelsLast(nn.Module):
+    """In the order of memory. The usual order would send gradients back in a layout that is slow."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return maps.permute(0, 2, 3, 1).flatten(1)
 
 
 class WindowDropout(nn.Module):

@@ -1,0 +1,50 @@
+"""Reads a CSV table whose rows each speak of one of the data's files."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PureWindowsPath
+
+from insuray.data.images import Item, read_bytes
+from insuray.errors import UserError, some
+
+
+def read_listed(file: Path, columns: Sequence[str], photos: Iterable[Item]) -> Iterator[tuple[str, dict[str, str], Item | None]]:
+    """Each row's place (for messages), its cells, and its photo if the data has it.
+
+    A row finds its photo by `content`, a hash of the bytes, if it has one. Otherwise its `path` must be the
+    end of one photo's path.
+    """
+    by_content, by_name = {}, defaultdict(list)
+    for photo in photos:
+        by_content[photo.id] = photo
+        by_name[Path(photo.path).name].append(photo)
+    for line, row in _rows(file, ["path", *columns]):
+        if row.get("content"):
+            found = [by_content[row["content"]]] if row["content"] in by_content else []
+        else:
+            path = PureWindowsPath(row["path"])
+            found = [photo for photo in by_name[path.name] if _ends_alike(path.parts, Path(photo.path).parts)]
+        if len(found) > 1:
+            raise UserError(f"{file}, line {line}, could mean {some(photo.path for photo in found)}. Give its folder.")
+        yield f"{file}, line {line}", row, found[0] if found else None
+
+
+def _rows(file: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
+    try:
+        text = io.StringIO(read_bytes(file).decode("utf-8-sig"), newline=None)
+        reader = csv.reader(text, skipinitialspace=True)
+        lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise UserError(f"{file} is not CSV in UTF-8. Save it as that.") from error
+    header = [name.lower() for name in lines[0][1]] if lines else []
+    if not set(columns) <= set(header):
+        raise UserError(f"{file} should open with the columns {', '.join(columns)}, with commas between them.")
+    return [
+        (line, dict.fromkeys(header, "") | dict(zip(header, row, strict=False))) for line, row in lines[1:]
+    ]
+
+
+def _ends_alike(these: Sequence[str], those: Sequence[str]) -> bool:
+    return all(this == that for this, that in zip(reversed(these), reversed(those), strict=False))
