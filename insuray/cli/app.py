@@ -124,7 +124,9 @@ def render(
 
     written = render_folder(classes, out, count, size, seed, backgrounds, assignments or ())
     manifest = str(out / "manifest.csv")
-    print(json.dumps({"images": written, "manifest": manifest}) if as_json else f"{written} images: {manifest}")
+    print(
+        json.dumps({"images": written, "manifest": manifest}) if as_json else f"{written} images: {manifest}"
+    )
 
 
 @app.command()
@@ -132,7 +134,8 @@ def explain(
     model: Annotated[str, typer.Argument(help="A study's folder.")],
     images: Annotated[list[Path], typer.Argument(help="Images, or folders of them.")],
     out: Annotated[
-        str | None, typer.Option(metavar="DIR", help="For the page and its pictures.", show_default="MODEL/explain")
+        str | None,
+        typer.Option(metavar="DIR", help="For the page and its pictures.", show_default="MODEL/explain"),
     ] = None,
     channels: Annotated[int, typer.Option(min=0, help="How many of each layer's strongest to show.")] = 8,
     as_json: Json = False,
@@ -142,7 +145,9 @@ def explain(
     from insuray.store.files import Folder
 
     study = Folder.at(model)
-    page, answers = write_explanation(study, images, Folder.at(out) if out else study.below("explain"), channels)
+    page, answers = write_explanation(
+        study, images, Folder.at(out) if out else study.below("explain"), channels
+    )
     print(json.dumps(answers) if as_json else page)
 
 

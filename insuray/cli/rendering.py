@@ -44,4 +44,9 @@ def render_folder(
     real = decode_all([Item.of_file(file, file.parent, "") for file in files], size)
     torch.set_num_threads(1)  # Each operation is too small to share.
     renders, console = write_renders(out, settings, classes, count, size, seed, real), Console(stderr=True)
-    return sum(1 for _ in track(renders, "Rendering", count * len(classes), console=console, disable=not console.is_terminal))
+    return sum(
+        1
+        for _ in track(
+            renders, "Rendering", count * len(classes), console=console, disable=not console.is_terminal
+        )
+    )

@@ -10,7 +10,9 @@ from insuray.data.images import Item, read_bytes
 from insuray.errors import UserError, some
 
 
-def read_listed(file: Path, columns: Sequence[str], photos: Iterable[Item]) -> Iterator[tuple[str, dict[str, str], Item | None]]:
+def read_listed(
+    file: Path, columns: Sequence[str], photos: Iterable[Item]
+) -> Iterator[tuple[str, dict[str, str], Item | None]]:
     """Each row's place (for messages), its cells, and its photo if the data has it.
 
     A row finds its photo by `content`, a hash of the bytes, if it has one. Otherwise its `path` must be the
@@ -27,7 +29,9 @@ def read_listed(file: Path, columns: Sequence[str], photos: Iterable[Item]) -> I
             path = PureWindowsPath(row["path"])
             found = [photo for photo in by_name[path.name] if _ends_alike(path.parts, Path(photo.path).parts)]
         if len(found) > 1:
-            raise UserError(f"{file}, line {line}, could mean {some(photo.path for photo in found)}. Give its folder.")
+            raise UserError(
+                f"{file}, line {line}, could mean {some(photo.path for photo in found)}. Give its folder."
+            )
         yield f"{file}, line {line}", row, found[0] if found else None
 
 
@@ -40,7 +44,9 @@ def _rows(file: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]
         raise UserError(f"{file} is not CSV in UTF-8. Save it as that.") from error
     header = [name.lower() for name in lines[0][1]] if lines else []
     if not set(columns) <= set(header):
-        raise UserError(f"{file} should open with the columns {', '.join(columns)}, with commas between them.")
+        raise UserError(
+            f"{file} should open with the columns {', '.join(columns)}, with commas between them."
+        )
     return [
         (line, dict.fromkeys(header, "") | dict(zip(header, row, strict=False))) for line, row in lines[1:]
     ]

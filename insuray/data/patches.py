@@ -60,7 +60,9 @@ def cut_boxes(boxes: Mapping[Item, list[NamedBox]], store: Store) -> list[Item]:
 
 def as_photo(file: Path, root: Path) -> Item:
     """With no class yet, and in any split that its folders name."""
-    return Item.of_file(file, root, "", next(filter(None, map(split_named, file.relative_to(root).parent.parts)), None))
+    return Item.of_file(
+        file, root, "", next(filter(None, map(split_named, file.relative_to(root).parent.parts)), None)
+    )
 
 
 def _shapes(photos: list[Item], store: Store) -> list[list[int]]:
@@ -73,7 +75,9 @@ def _shapes(photos: list[Item], store: Store) -> list[list[int]]:
 
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
         step = f"shapes-{digest(1, [photo.id for photo in photos])}"
-        return list(store.cached(step, lambda: {"shapes": np.array(list(pool.map(shape, photos)))})["shapes"].tolist())
+        return list(
+            store.cached(step, lambda: {"shapes": np.array(list(pool.map(shape, photos)))})["shapes"].tolist()
+        )
 
 
 def _clip(box: Box, width: int, height: int, photo: Item) -> Box:

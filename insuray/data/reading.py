@@ -30,7 +30,9 @@ def read_items(root: Path, positive: str | None, store: Store, table: Path | Non
         if items:
             return Reading(items, notes, choose_positive(positive, {item.label for item in items}, "class"))
         own = read_items(root, positive, store)
-        return own._replace(notes=[f"{table.name} lists no photo of this data, so its own labels are used.", *own.notes])
+        return own._replace(
+            notes=[f"{table.name} lists no photo of this data, so its own labels are used.", *own.notes]
+        )
     boxes = read_voc(files)
     if not boxes:
         return Reading(*read_folders(root, files))

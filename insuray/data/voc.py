@@ -51,7 +51,9 @@ def _nearest(file: Path, photos: list[Path]) -> Path:
 
 
 def _box(file: Path, element: ElementTree.Element) -> NamedBox:
-    corners = {corner: element.findtext(f"bndbox/{corner}", "") for corner in ("xmin", "ymin", "xmax", "ymax")}
+    corners = {
+        corner: element.findtext(f"bndbox/{corner}", "") for corner in ("xmin", "ymin", "xmax", "ymax")
+    }
     return parse_box(str(file), element.findtext("name", "").strip(), corners)
 
 

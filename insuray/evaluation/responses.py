@@ -34,7 +34,13 @@ def deconvolve(network: nn.Module, images: Tensor, layer: int, channel: int | No
 @torch.no_grad()
 def strongest_channels(network: nn.Module, image: Tensor, layer: int) -> list[int]:
     """All of a layer's, in order of their response to a batch of one image."""
-    return _ascend(network, image, layer)[0].square().sum((0, 2, 3)).argsort(descending=True, stable=True).tolist()
+    return (
+        _ascend(network, image, layer)[0]
+        .square()
+        .sum((0, 2, 3))
+        .argsort(descending=True, stable=True)
+        .tolist()
+    )
 
 
 def _ascend(network: nn.Module, maps: Tensor, layer: int) -> tuple[Tensor, list[Callable[[Tensor], Tensor]]]:
@@ -47,7 +53,9 @@ def _ascend(network: nn.Module, maps: Tensor, layer: int) -> tuple[Tensor, list[
     return maps, undo
 
 
-def _descend(convolution: nn.Conv2d, switches: Tensor, above: torch.Size, below: torch.Size, maps: Tensor) -> Tensor:
+def _descend(
+    convolution: nn.Conv2d, switches: Tensor, above: torch.Size, below: torch.Size, maps: Tensor
+) -> Tensor:
     # Pooling and strides drop the rows that do not fill a window, so the sizes on the way up are needed.
     unpooled = maps.new_zeros(above).flatten(2).scatter_(2, switches.flatten(2), maps.flatten(2)).view(above)
     return torch.nn.grad.conv2d_input(
@@ -73,7 +81,9 @@ def grad_cam(network: nn.Module, images: Tensor, targets: Tensor) -> Tensor:
     return F.interpolate(maps.detach(), images.shape[2:], mode="bilinear")
 
 
-def respond(network: nn.Module, deconvolves: bool, pixels: Pixels, targets: NDArray[np.intp]) -> dict[str, Tensor]:
+def respond(
+    network: nn.Module, deconvolves: bool, pixels: Pixels, targets: NDArray[np.intp]
+) -> dict[str, Tensor]:
     """Maps of the images' size, by the name of the layer. Deconvolution keeps colours, and ignores `targets`."""
     where = next(network.eval().parameters()).device
     parts = []
@@ -82,11 +92,15 @@ def respond(network: nn.Module, deconvolves: bool, pixels: Pixels, targets: NDAr
         if deconvolves:
             parts.append({f"layer {layer}": deconvolve(network, images, layer) for layer in (1, 2)})
         else:
-            parts.append({GRAD_CAM: grad_cam(network, images, torch.tensor(targets[start : start + 16], device=where))})
+            parts.append(
+                {GRAD_CAM: grad_cam(network, images, torch.tensor(targets[start : start + 16], device=where))}
+            )
     return {name: torch.cat([part[name] for part in parts]).cpu() for name in parts[0]}
 
 
-def focus_and_cover(maps: Tensor, masks: NDArray[np.bool_]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def focus_and_cover(
+    maps: Tensor, masks: NDArray[np.bool_]
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """For each image, the share of the response that lies inside its mask, and the share of the mask that it covers.
 
     A pixel is covered if its response is above the image's mean.

@@ -65,7 +65,9 @@ def _train_again(tables: Tables, settings: dict[str, Any], row: dict[Any, Any]) 
     study = Study(Document(tree, Path.cwd()), store := Store(tables.folder))
     trial = study.planner.trial(study.arms[0], row["seed"], row["fold"])
     if trial.name != row["trial"]:
-        raise UserError(f"The images of {tables.folder.location} have changed since it ran. Repeat its `insuray run`.")
+        raise UserError(
+            f"The images of {tables.folder.location} have changed since it ran. Repeat its `insuray run`."
+        )
     model = Model(trial.training)
     if not store.has(model.name):
         print(f"Training {tables.words[row['arm']]} once more, to keep its weights.", file=sys.stderr)

@@ -6,4 +6,11 @@ from insuray.models.conv4 import Conv4
 from insuray.models.shallow import Conv2, Conv2Before, LeNet
 from insuray.models.vgg import Vgg19
 
-CLASSIFIERS: dict[str, type[Classifier]] = {"conv4": Conv4, "conv2": Conv2, "conv2_before": Conv2Before, "lenet": LeNet, "vgg19": Vgg19, **dict.fromkeys(BACKBONES, Backbone)}
+CLASSIFIERS: dict[str, type[Classifier]] = {
+    "conv4": Conv4,
+    "conv2": Conv2,
+    "conv2_before": Conv2Before,
+    "lenet": LeNet,
+    "vgg19": Vgg19,
+    **dict.fromkeys(BACKBONES, Backbone),
+}

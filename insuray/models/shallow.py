@@ -53,7 +53,9 @@ class Shallow(Classifier):
 
     def seconds_per_image(self, size: int) -> float:
         layers = zip(self.shape()[0], self._sides(size), strict=True)
-        products = sum(side**2 * layer.width * (layer.before * layer.kernel**2 + 150) for layer, side in layers)
+        products = sum(
+            side**2 * layer.width * (layer.before * layer.kernel**2 + 150) for layer, side in layers
+        )
         return (products + 4 * self._dense(size)[0] * self._dense(size)[1]) / 6e10 + 3e-5
 
     def _sides(self, size: int) -> list[int]:

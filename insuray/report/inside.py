@@ -17,7 +17,11 @@ _UNITS = {
 
 def classifier_names(grid: pd.DataFrame) -> "pd.Series[str]":
     """For each row, the settings in which its classifier differs from others, apart from augmentation."""
-    keys = [key for key in varying(grid) if key.startswith(("classifier.", "data.")) and key != "classifier.augment"]
+    keys = [
+        key
+        for key in varying(grid)
+        if key.startswith(("classifier.", "data.")) and key != "classifier.augment"
+    ]
     names = [
         ", ".join(setting_words(key, value) for key, value in zip(keys, row, strict=True) if pd.notna(value))
         for row in grid[keys].to_numpy(object)
@@ -73,12 +77,16 @@ def sensitivity_figure(tables: Tables, rows: pd.DataFrame) -> Any:
     """The factor with most effect comes first."""
     means = pd.DataFrame(responses(tables, rows)).mean(axis=1)
     factors = sorted(_UNITS, key=lambda factor: -means[f"{factor}_effect"])
-    titles = [f"{rank}. {name}: {100 * means[f'{name}_effect']:.0f} points" for rank, name in enumerate(factors, 1)]
+    titles = [
+        f"{rank}. {name}: {100 * means[f'{name}_effect']:.0f} points" for rank, name in enumerate(factors, 1)
+    ]
     drawing = Panels(titles, "", "Probability of the right class")
     curves = rows[["trial", "line", "seed", "source"]].merge(tables["sensitivity"], on="trial")
     for at, factor in enumerate(factors):
         for name, own in list(curves[curves["factor"] == factor].groupby("line", sort=False))[:MOST_LINES]:
-            points = own.groupby(["value", "seed"])["probability"].mean().groupby(level=0).agg(["mean", "std"])
+            points = (
+                own.groupby(["value", "seed"])["probability"].mean().groupby(level=0).agg(["mean", "std"])
+            )
             drawing.line(at, str(name), points, control=own["source"].iloc[0] == "none")
         drawing.figure.update_xaxes(title_text=_UNITS[factor], col=at + 1)
     return drawing.figure.update_yaxes(tickformat=".0%")

@@ -20,10 +20,14 @@ def claim_table(measures: Measures) -> pd.DataFrame:
     sweep, rows = measures.study.sweep, []
     for protocol in dict.fromkeys(arm.protocol for arm in measures.plan.arms):
         for claim in sweep.claims:
-            found, why = _test(claim, [arm for arm in measures.plan.arms if arm.protocol == protocol], measures)
+            found, why = _test(
+                claim, [arm for arm in measures.plan.arms if arm.protocol == protocol], measures
+            )
             low, high = found.interval(len(sweep.claims))
             stated = claim.says, protocol, claim.metric, claim.expect, claim.test_set
-            rows.append((*stated, found.effect, low, high, claim.outcome(low, high, sweep.verdicts.min_gain), why))
+            rows.append(
+                (*stated, found.effect, low, high, claim.outcome(low, high, sweep.verdicts.min_gain), why)
+            )
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"why": "string"})
 
 

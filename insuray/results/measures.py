@@ -24,7 +24,12 @@ _NO_SET = np.zeros(2)
 
 class Measures:
     def __init__(
-        self, study: Study, plan: Plan, scoring: Scoring, sortings: Mapping[str, Sorting], looks: Mapping[str, Output]
+        self,
+        study: Study,
+        plan: Plan,
+        scoring: Scoring,
+        sortings: Mapping[str, Sorting],
+        looks: Mapping[str, Output],
     ) -> None:
         """`sortings` are by pool, and `looks` by trial."""
         self.study, self.plan, self._book, self._sortings = study, plan, scoring.book, sortings
@@ -37,7 +42,9 @@ class Measures:
             return self._book_for(claim.label).scores(arm.name, claim.test_set)[metric]
         by_seed, without = [], []
         for seed in self._book.seeds:
-            found = [self._read(metric, cell) or (math.nan, np.zeros(1)) for cell in self._cells[arm.name, seed]]
+            found = [
+                self._read(metric, cell) or (math.nan, np.zeros(1)) for cell in self._cells[arm.name, seed]
+            ]
             by_seed.append(np.mean([value for value, _ in found]))
             without.append(np.mean(np.broadcast_arrays(*(parts for _, parts in found)), axis=0))
         return Scores(np.array(by_seed), np.array(np.broadcast_arrays(*without)))
@@ -51,7 +58,10 @@ class Measures:
         if label is None:
             return self._book
         positive = self.study.dataset.classes.index(label)
-        book = Scorebook({name: replace(own, positive=positive) for name, own in self._book.answers.items()}, self._book.seeds)
+        book = Scorebook(
+            {name: replace(own, positive=positive) for name, own in self._book.answers.items()},
+            self._book.seeds,
+        )
         book.predicted = self._book.predicted
         return book
 

@@ -30,7 +30,12 @@ def picture_table(
     for pool in list(shown.values())[:_MOST_POOLS]:
         for kind, caption, *images in _pictures(study, plan, pool, sortings.get(pool.name), shelves):
             rows.append(
-                (pool.name, kind, caption, *(None if pixels is None else small_png(pixels) for pixels in images))
+                (
+                    pool.name,
+                    kind,
+                    caption,
+                    *(None if pixels is None else small_png(pixels) for pixels in images),
+                )
             )
     return pd.DataFrame(rows, columns=["pool", "kind", "caption", "png", "real_png"])
 

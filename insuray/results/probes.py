@@ -30,7 +30,9 @@ def readings(look: Output) -> dict[str, Reading]:
         found[f"{factor}_effect"] = leave_each_out(right, lambda right: np.ptp(right.mean(axis=1)))
     for name in ("focus", "cover"):
         for layer, shares in section(look, name).items():
-            found[f"{name}_{layer.removeprefix('layer ').lower().replace('-', '_')}"] = leave_each_out(shares, np.mean)
+            found[f"{name}_{layer.removeprefix('layer ').lower().replace('-', '_')}"] = leave_each_out(
+                shares, np.mean
+            )
     return found
 
 
@@ -53,7 +55,9 @@ def probe_tables(store: Store, plan: Plan, looks: Mapping[str, Output]) -> dict[
     views = []
     for arm, step in plan.views.items():
         for key, pictures in (store.load(step.name) if store.has(step.name) else {}).items():
-            views += [(arm, *key.split("/"), place, small_png(pixels)) for place, pixels in enumerate(pictures)]
+            views += [
+                (arm, *key.split("/"), place, small_png(pixels)) for place, pixels in enumerate(pictures)
+            ]
     return {
         "sensitivity": pd.DataFrame(curves, columns=["trial", "factor", "value", "probability"]),
         "responses": pd.DataFrame(measures, columns=["trial", "measure", "value"]),

@@ -47,7 +47,11 @@ def score_trials(study: Study, plan: Plan, arms: pd.DataFrame, failures: Mapping
             scores = section(output, "scores")
             small = np.min_scalar_type(len(dataset.classes))
             predicted[name] = {split: values.argmax(axis=2).astype(small) for split, values in scores.items()}
-            results[name] = {"status": "done", "seconds": float(output["seconds"]), "parameters": int(output["parameters"])}
+            results[name] = {
+                "status": "done",
+                "seconds": float(output["seconds"]),
+                "parameters": int(output["parameters"]),
+            }
             for split, truth in answers[fold].items():
                 results[name] |= zip(
                     (f"{split}_{metric}" for metric in METRICS),

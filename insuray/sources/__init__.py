@@ -6,4 +6,9 @@ from insuray.sources.folder import FolderSource
 from insuray.sources.render.source import Render
 from insuray.sources.source import Source
 
-SOURCES: dict[str, type[Source]] = {"classical": Classical, "cyclegan": CycleGan, "folder": FolderSource, "render": Render}
+SOURCES: dict[str, type[Source]] = {
+    "classical": Classical,
+    "cyclegan": CycleGan,
+    "folder": FolderSource,
+    "render": Render,
+}

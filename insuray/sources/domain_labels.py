@@ -14,7 +14,9 @@ from insuray.sources.domains import DOMAINS
 def read_domain_labels(file: Path, items: Sequence[Item]) -> list[Item]:
     """The whole files among `items` that the table lists, with their domains as labels."""
     labelled: dict[str, Item] = {}
-    for place, row, item in read_listed(file, ["domain"], map(_whole, {item.path: item for item in items}.values())):
+    for place, row, item in read_listed(
+        file, ["domain"], map(_whole, {item.path: item for item in items}.values())
+    ):
         domain = row["domain"].lower().replace("gray", "grey")
         if domain not in DOMAINS:
             raise UserError(f"{place}: '{row['domain']}' is no domain. {suggest(domain, DOMAINS)}")
@@ -24,4 +26,8 @@ def read_domain_labels(file: Path, items: Sequence[Item]) -> list[Item]:
 
 
 def _whole(item: Item) -> Item:
-    return replace(item, image=item.path, box=None, id=digest_bytes(read_bytes(item.content))) if item.box else item
+    return (
+        replace(item, image=item.path, box=None, id=digest_bytes(read_bytes(item.content)))
+        if item.box
+        else item
+    )

@@ -59,7 +59,9 @@ class Arm:
         baselines = {"real": self.without_source()}
         if self.mix.mode == "replace":
             baselines["all_real"] = self.all_real()
-        return baselines | {name: replace(self, settings=plain) for name, plain in self.settings.baselines().items()}
+        return baselines | {
+            name: replace(self, settings=plain) for name, plain in self.settings.baselines().items()
+        }
 
     def controls(self) -> list["Arm"]:
         """Its real images with no augmentation, and with the ordinary one."""

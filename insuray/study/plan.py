@@ -142,7 +142,9 @@ class Study:
         firsts = {cell.arm.name: cell for cell in reversed(plan.cells)}
         shown = {(arm.size, arm.with_augment("none").classifier): firsts[arm.name] for arm in plan.arms}
         views = {
-            arm.name: Views(trial, series(arm.size, plain=True), self.planner.examples(arm.size, labels, _SHOWN))
+            arm.name: Views(
+                trial, series(arm.size, plain=True), self.planner.examples(arm.size, labels, _SHOWN)
+            )
             for arm, _, _, trial in list(shown.values())[:_MOST_VIEWED]
         }
         looks = {cell.trial.name: Look(cell.trial, series(cell.arm.size)) for cell in plan.cells}
@@ -175,7 +177,9 @@ class Study:
 
 def _require_rounds(arms: Sequence[Arm]) -> None:
     aimed = [arm for arm in arms if arm.value(f"sources.{arm.source}.feedback")]
-    if aimed and all(arm.mix.mode == "expand" and arm.settings and arm.mix.ratio <= arm.settings.keep for arm in aimed):
+    if aimed and all(
+        arm.mix.mode == "expand" and arm.settings and arm.mix.ratio <= arm.settings.keep for arm in aimed
+    ):
         raise UserError(
             f"sources.{aimed[0].source}.feedback starts once there is a render for each real image, and no "
             "arm has more. Add a mix.ratio above 1."

@@ -149,7 +149,9 @@ class Planner:
             raise UserError(f"sources.{name}.feedback is limited to {_MOST_ROUNDS} rounds. Lower mix.ratio.")
         assert isinstance(feed.source, Render)
         labels = np.resize(feed.source.subjects(feed.classes), _FEEDBACK_SCENES).tolist()
-        return Probe(Model(training), Series(feed.source, labels, training.classes, feed.real.size, "feedback"))
+        return Probe(
+            Model(training), Series(feed.source, labels, training.classes, feed.real.size, "feedback")
+        )
 
     def _too_few(self, arm: Arm, source: Source, label: str, wanted: int, supplied: int) -> UserError:
         passing = "" if source.filter == "none" else " that would pass its filter"

@@ -37,7 +37,9 @@ class Series(Step):
         return len(self) * 0.004, len(self) * 4 * self.size**2
 
     def run(self, bench: Bench) -> Output:
-        return render_series(self.settings, self.labels, self.classes, self.size, random_stream(0, self.purpose))
+        return render_series(
+            self.settings, self.labels, self.classes, self.size, random_stream(0, self.purpose)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,9 @@ class Probe(Step):
         return [self.model, self.series]
 
     def cost(self) -> tuple[float, float]:
-        return 0.1 + len(self.series) * self.model.training.classifier.seconds_per_image(self.series.size), 5e3
+        return 0.1 + len(self.series) * self.model.training.classifier.seconds_per_image(
+            self.series.size
+        ), 5e3
 
     def run(self, bench: Bench) -> Output:
         series, training = bench.load(self.series), self.model.training
@@ -73,11 +77,15 @@ class Look(Probe):
 
     def run(self, bench: Bench) -> Output:
         series, training = bench.load(self.series), self.model.training
-        pixels, masks = (series[key][:, ::2].reshape(-1, *series[key].shape[3:]) for key in ("pixels", "masks"))
+        pixels, masks = (
+            series[key][:, ::2].reshape(-1, *series[key].shape[3:]) for key in ("pixels", "masks")
+        )
         targets = np.resize(np.searchsorted(training.classes, series["labels"]), len(pixels))
         output = super().run(bench)
         network = self.model.load(bench)
-        for layer, maps in responses.respond(network, training.classifier.deconvolves, pixels, targets).items():
+        for layer, maps in responses.respond(
+            network, training.classifier.deconvolves, pixels, targets
+        ).items():
             for name, shares in zip(("focus", "cover"), responses.focus_and_cover(maps, masks), strict=True):
                 output[f"{name}/{layer}"] = shares.reshape(-1, len(series["labels"])).mean(axis=0)
         return output
@@ -103,7 +111,10 @@ class Views(Step):
 
     def run(self, bench: Bench) -> Output:
         series, real, training = bench.load(self.plain), bench.images(self.real), self.model.training
-        subjects = {"real": (real.pixels, real.labels), "rendered": (series["pixels"][0, 0], series["labels"])}
+        subjects = {
+            "real": (real.pixels, real.labels),
+            "rendered": (series["pixels"][0, 0], series["labels"]),
+        }
         for factor, pixels in zip(FACTORS, series["pixels"][:, :, 0], strict=True):
             subjects[factor] = pixels, series["labels"][:1].repeat(LEVELS)
         network, output = self.model.load(bench), {}

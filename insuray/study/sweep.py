@@ -81,7 +81,14 @@ class Sensitivity(Shots):
     @model_validator(mode="before")
     @classmethod
     def _own_defaults(cls, value: object) -> object:
-        usual = {"scale": "0.05 to 0.5", "position": "0 to 0.5", "tilt": "-25 to 25", "length": 5, "double": 0, "clutter": 0}
+        usual = {
+            "scale": "0.05 to 0.5",
+            "position": "0 to 0.5",
+            "tilt": "-25 to 25",
+            "length": 5,
+            "double": 0,
+            "clutter": 0,
+        }
         return usual if value is True else usual | value if isinstance(value, dict) else value
 
 

@@ -25,7 +25,9 @@ class Feed:
         return [settings, self.real.name, self.imported.name, self.classes, self.seed, self.every_class]
 
     def inputs(self, bench: Bench) -> Inputs:
-        return Inputs(bench.images(self.real), bench.images(self.imported), self.classes, self.seed, self.every_class)
+        return Inputs(
+            bench.images(self.real), bench.images(self.imported), self.classes, self.seed, self.every_class
+        )
 
 
 @dataclass(frozen=True, eq=False)

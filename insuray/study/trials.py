@@ -81,7 +81,11 @@ class Trial(Step):
     """Whether the output also has the final `weights/...`."""
 
     def identity(self) -> object:
-        return [self.training.identity(), {split: images.name for split, images in self.scored.items()}, self.keeps]
+        return [
+            self.training.identity(),
+            {split: images.name for split, images in self.scored.items()},
+            self.keeps,
+        ]
 
     def needs(self) -> Sequence[Step | None]:
         return self.training.needs()

@@ -41,7 +41,9 @@ def varied(real: Pixels, size: int, rng: np.random.Generator) -> Pixels:
     side = round(len(real) * rng.uniform(0.75, 1))
     top, left = rng.integers(len(real) - side + 1, size=2)
     part = real[top : top + side, left : left + side][:, :: rng.choice([-1, 1])]
-    return np.asarray(cv2.resize(np.ascontiguousarray(part), (size, size), interpolation=cv2.INTER_CUBIC), np.uint8)
+    return np.asarray(
+        cv2.resize(np.ascontiguousarray(part), (size, size), interpolation=cv2.INTER_CUBIC), np.uint8
+    )
 
 
 @cache

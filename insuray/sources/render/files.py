@@ -29,7 +29,13 @@ def rendered_items(count: int) -> list[Item]:
 
 
 def write_renders(
-    folder: Path, settings: Shots, classes: Sequence[str], count: int, size: int, seed: int, real: Sequence[Pixels] | Pixels
+    folder: Path,
+    settings: Shots,
+    classes: Sequence[str],
+    count: int,
+    size: int,
+    seed: int,
+    real: Sequence[Pixels] | Pixels,
 ) -> Iterator[None]:
     """Write class folders of `images` and `masks`, and `manifest.csv`. Yields after each image."""
     rows = []

@@ -53,7 +53,7 @@ def conductor(reach: float, rng: np.random.Generator) -> tuple[Mesh, float]:
     wire, steel = surface("wire", rng), surface("steel", rng)
     offsets = 0.2 * _CORNERS[: rng.choice([1, 2, 4])][:, [1, 0, 2]]
     x = np.linspace(-0.4, 0.4, 7) * reach
-    curve = np.stack([x, -rng.uniform(0, 0.2) ** 2 * 20 * x**2 / reach, 0 * x], axis=1)
+    curve = np.stack([x, -(rng.uniform(0, 0.2) ** 2) * 20 * x**2 / reach, 0 * x], axis=1)
     parts = [bars(curve[:-1], curve[1:], 0.014, wire, 4).repeated(offsets)]
     if rng.random() < 0.4 and len(offsets) > 1:
         parts.append(bars(offsets, np.roll(offsets, 1, axis=0), 0.025, steel))

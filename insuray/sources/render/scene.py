@@ -55,13 +55,17 @@ def project(shot: Shot, side: int, size: int, ground: Floats) -> Projection:
     reach = 0.9 * (1 + 1.5 * shot.position) / np.cos(np.radians(shot.tilt))
     model, width = _subject(shot, reach / shot.scale, shot.scale * size)
     subject = model.turned(rotation(2, -shot.angle) @ rotation(1, shot.tilt), shot.scale / width)
-    mesh = join([subject, *(_clutter(kind, shot.stream(f"{kind} {at}")) for at, kind in enumerate(shot.clutter))])
+    mesh = join(
+        [subject, *(_clutter(kind, shot.stream(f"{kind} {at}")) for at, kind in enumerate(shot.clutter))]
+    )
 
     x, y, z = mesh.vertices[POINT]
     nearness = shot.distance / np.maximum(z + shot.distance, 0.26 * shot.distance)
     screen = np.stack([x * nearness, y * nearness])
     # The lens shifts in place of the subject, which thus looks the same anywhere.
-    shift = shot.position * np.array([np.cos(np.radians(shot.direction)), -np.sin(np.radians(shot.direction))])
+    shift = shot.position * np.array(
+        [np.cos(np.radians(shot.direction)), -np.sin(np.radians(shot.direction))]
+    )
     screen[:, : subject.vertices.shape[1]] += shift[:, None].astype(np.float32)
     colours = shade(mesh, ground, shot.stream("light"))
     colours *= np.clip(1.15 - 0.15 * z, 0.4, 1)  # What is far fades into the background.
@@ -78,7 +82,9 @@ def _subject(shot: Shot, reach: float, pixels: float) -> tuple[Mesh, float]:
             return hardware.pipe(shot.material, shot.double, min(shot.length, 2 * reach), rng)
         case "nothing":
             return EMPTY, 1
-    return {"tower": hardware.tower, "damper": hardware.damper, "conductor": hardware.conductor}[shot.subject](reach, rng)
+    return {"tower": hardware.tower, "damper": hardware.damper, "conductor": hardware.conductor}[
+        shot.subject
+    ](reach, rng)
 
 
 def _clutter(kind: Clutter, rng: np.random.Generator) -> Mesh:

@@ -50,13 +50,17 @@ def _span(least: float, most: float) -> BeforeValidator:
 
 
 def _things(value: object) -> tuple[str, ...]:
-    things = tuple(" ".join(str(thing).split()) for thing in (value if isinstance(value, list | tuple) else [value]))
+    things = tuple(
+        " ".join(str(thing).split()) for thing in (value if isinstance(value, list | tuple) else [value])
+    )
     for words in map(str.split, things or [""]):
         for word in (word for word in words or [""] if word not in _WORDS):
             raise ValueError(f"names '{word}', which is not rendered. {suggest(word, _WORDS).rstrip('.')}")
         kinds = ((*SUBJECTS, "look_alike"), MATERIALS, (*FAULTS, "fault"))
         subjects, materials, faults = ([word for word in words if word in kind] for kind in kinds)
-        if max(map(len, (subjects, materials, faults))) > 1 or (faults and subjects not in ([], ["insulator"])):
+        if max(map(len, (subjects, materials, faults))) > 1 or (
+            faults and subjects not in ([], ["insulator"])
+        ):
             raise ValueError("names things that cannot be one. List them in square brackets")
     return things
 
@@ -132,7 +136,12 @@ class Shots(Settings):
         return shots
 
     def _shot(
-        self, things: Sequence[str], taken: set[str], real: bool, values: Mapping[str, float], rng: np.random.Generator
+        self,
+        things: Sequence[str],
+        taken: set[str],
+        real: bool,
+        values: Mapping[str, float],
+        rng: np.random.Generator,
     ) -> Shot:
         def one(choices: Sequence[Any]) -> Any:
             return choices[int(rng.random() * len(choices))]

@@ -36,7 +36,9 @@ class Render(Source, Shots):
         behind = inputs.real.of(self.negatives(inputs.every_class))
         real = self.background in ("auto", "real") and len(behind) > 0
         rng = random_stream(inputs.seed, "render", turn)
-        shots = self.shoot(labels.tolist(), inputs.every_class, real, rng, weaknesses(fitted) if fitted else {})
+        shots = self.shoot(
+            labels.tolist(), inputs.every_class, real, rng, weaknesses(fitted) if fitted else {}
+        )
         pictures = list(photograph(shots, size, behind.pixels))
         origins = ["" if picture.behind is None else behind.ids[picture.behind] for picture in pictures]
         return Images(np.stack([picture.pixels for picture in pictures]), labels, np.array(origins, str))

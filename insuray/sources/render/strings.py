@@ -103,7 +103,9 @@ def string(
     return (_mirrored(whole) if flipped else whole), unit.diameter
 
 
-def _fittings(end: float, tracks: Floats, ring: bool, steel: Floats, wire: Floats, reach: float) -> list[Mesh]:
+def _fittings(
+    end: float, tracks: Floats, ring: bool, steel: Floats, wire: Floats, reach: float
+) -> list[Mesh]:
     """At both ends: a socket and clevis, any corona ring, a yoke between twin strings, and the line."""
     fitting = [lathe(_END_FITTING, steel, 8), *([lathe(_CORONA_RING, steel, 14)] if ring else [])]
     hook = tracks.mean(axis=0) + np.array([end + 0.55, 0, 0])
