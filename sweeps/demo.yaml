@@ -8,6 +8,7 @@ classifier: {model: conv4, widths: [16, 32, 32, 64], head: max, lr: 5e-3, steps:
 mix: {real: 60%, ratio: [0.2, 0.4, 0.6, 0.8, 1.0]}
 sources:
   hue: {kind: cyclegan, steps: 120}
+  render: {kind: render}
 quality: false # It would download weights.
 
 presets:

@@ -143,7 +143,9 @@ def test_bundled_sweeps_fit_any_data(name):
         assert grid.sweep.search or len({arm.mix.ratio for arm in arms}) >= 5
 
 
-@pytest.mark.parametrize("name", [name for name in BUNDLED if name != "demo"])
+@pytest.mark.parametrize(
+    "name", [name for name in BUNDLED if "network: published" in (SWEEPS / f"{name}.yaml").read_text()]
+)
 def test_paper_presets_have_the_published_generator(name):
     arms = corners(Grid(read_sweep(name, data="any", preset="paper"))).arms
     gans = [(arm.size, arm.settings) for arm in arms if arm.source == "hue"]

@@ -62,6 +62,6 @@ def parse_box(place: str, name: str, corners: Mapping[str, str]) -> NamedBox:
         x0, y0, x1, y1 = (round(float(text)) for text in corners.values())
     except (ValueError, OverflowError):
         raise UserError(
-            f"{place}: the box '{name}' needs numbers for {', '.join(corners)}, but has {[*corners.values()]}."
+            f"{place}: the box '{name}' needs numbers for {', '.join(corners)}, not {[*corners.values()]}."
         ) from None
     return NamedBox(name, Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)))

@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.grad import conv2d_input
 
 from insuray.data.images import Pixels
 from insuray.training.device import to_pixels, to_signed
@@ -58,9 +59,8 @@ def _descend(
 ) -> Tensor:
     # Pooling and strides drop the rows that do not fill a window, so the sizes on the way up are needed.
     unpooled = maps.new_zeros(above).flatten(2).scatter_(2, switches.flatten(2), maps.flatten(2)).view(above)
-    return torch.nn.grad.conv2d_input(
-        below, convolution.weight, unpooled.relu(), convolution.stride, convolution.padding
-    )
+    stride, padding = convolution.stride, convolution.padding
+    return torch.as_tensor(conv2d_input(below, convolution.weight, unpooled.relu(), stride, padding))
 
 
 def grad_cam(network: nn.Module, images: Tensor, targets: Tensor) -> Tensor:
@@ -84,7 +84,7 @@ def grad_cam(network: nn.Module, images: Tensor, targets: Tensor) -> Tensor:
 def respond(
     network: nn.Module, deconvolves: bool, pixels: Pixels, targets: NDArray[np.intp]
 ) -> dict[str, Tensor]:
-    """Maps of the images' size, by the name of the layer. Deconvolution keeps colours, and ignores `targets`."""
+    """Maps of the images' size, by layer. Deconvolution keeps colours, and ignores `targets`."""
     where = next(network.eval().parameters()).device
     parts = []
     for start in range(0, len(pixels), 16):
@@ -101,7 +101,7 @@ def respond(
 def focus_and_cover(
     maps: Tensor, masks: NDArray[np.bool_]
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """For each image, the share of the response that lies inside its mask, and the share of the mask that it covers.
+    """For each image, the share of the response inside its mask, and the share of the mask that it covers.
 
     A pixel is covered if its response is above the image's mean.
     """

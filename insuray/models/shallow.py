@@ -43,12 +43,13 @@ class Shallow(Classifier):
         for number, (layer, side) in enumerate(zip(self.shape()[0], self._sides(size), strict=True), 1):
             if side < 2:
                 raise UserError(
-                    f"Kernel {layer.kernel} with stride {layer.stride} leaves no pixels after layer {number} of "
-                    f"{self.model} and its pooling at data.size {size}. Use a smaller stride, or a larger size."
+                    f"Kernel {layer.kernel} with stride {layer.stride} leaves no pixels after layer {number} "
+                    f"of {self.model} and its pooling at data.size {size}. "
+                    "Use a smaller stride, or a larger size."
                 )
         if self._dense(size)[0] * self._dense(size)[1] > MOST_PARAMETERS:
             raise UserError(
-                f"{self.model} is limited to {MOST_PARAMETERS:,} weights. Use a larger stride, or a smaller size."
+                f"{self.model} is limited to {MOST_PARAMETERS:,} weights. Raise a stride, or lower data.size."
             )
 
     def seconds_per_image(self, size: int) -> float:

@@ -51,9 +51,15 @@ def cost_figure(table: pd.DataFrame, metric: str) -> Any:
     mode = "markers+text" if len(table) <= 6 else "markers"
     for key, name, colour in (("real", "real only", "#555555"), ("mixed", "with its mix", "#0072B2")):
         figure.add_scatter(
-            x=table["seconds"].tolist(), y=table[key].tolist(), text=[*map(text, table["classifier"])], name=name,
-            mode=mode, marker={"color": colour, "size": 9}, textposition="top center", cliponaxis=False,
-        )  # fmt: skip
+            x=table["seconds"].tolist(),
+            y=table[key].tolist(),
+            text=[*map(text, table["classifier"])],
+            name=name,
+            mode=mode,
+            marker={"color": colour, "size": 9},
+            textposition="top center",
+            cliponaxis=False,
+        )
     return figure.update_xaxes(type="log").update_yaxes(tickformat=".1~%")
 
 

@@ -125,7 +125,7 @@ class Study:
         return self._probed(plan, self.sweep.sensitivity) if self.sweep.sensitivity else plan
 
     def _probed(self, plan: Plan, settings: Sensitivity) -> Plan:
-        """With every trial's sensitivity, and views inside the last arm of each of the first few classifiers."""
+        """With every trial's sensitivity, and views inside the last arm of the first few classifiers."""
         classes, positive = self.dataset.classes, self.dataset.positive
         labels = [positive] if positive else settings.subjects(classes) or classes[:1]
         try:

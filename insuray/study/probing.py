@@ -117,7 +117,8 @@ class Views(Step):
         }
         for factor, pixels in zip(FACTORS, series["pixels"][:, :, 0], strict=True):
             subjects[factor] = pixels, series["labels"][:1].repeat(LEVELS)
-        network, output = self.model.load(bench), {}
+        network = self.model.load(bench)
+        output: Output = {}
         for subject, (pixels, labels) in subjects.items():
             targets = np.searchsorted(training.classes, labels)
             maps = responses.respond(network, training.classifier.deconvolves, pixels, targets)

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 from torch import nn
@@ -12,7 +12,7 @@ from torch import nn
 from insuray.data.images import Images, Rows
 from insuray.models.classifier import Classifier
 from insuray.store.steps import Output, nest, section
-from insuray.study.steps import Bench, Fetch, Selection, Step
+from insuray.study.steps import Bench, Fetch, Lane, Selection, Step
 from insuray.training.classifier import predict, train
 from insuray.training.device import Device, as_tensors, save_weights, seeded
 
@@ -74,7 +74,8 @@ class Training:
 class Trial(Step):
     """Its output has, for each scored split, the probabilities by evaluation, image and class."""
 
-    kind, lane, title = "trial", "tune", "Training classifiers"
+    kind, title = "trial", "Training classifiers"
+    lane: ClassVar[Lane] = "tune"
     training: Training
     scored: Mapping[str, Selection]
     keeps: bool = False

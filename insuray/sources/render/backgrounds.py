@@ -55,7 +55,7 @@ def _textures() -> Pixels:
         for cells in (8, 16, 32, 64, 128, 256):
             coarse = rng.standard_normal((cells, cells))
             total += cells**roughness * cv2.resize(coarse, total.shape, interpolation=cv2.INTER_CUBIC)
-        return total / total.std()
+        return np.divide(total, total.std())
 
     plots = np.zeros((_SIDE, _SIDE))
     for left, top, width, height in rng.integers((0, 0, 15, 40), (_SIDE, _SIDE, 90, 220), (110, 4)):

@@ -59,7 +59,7 @@ def _background(shot: Shot, size: int, real: Sequence[Pixels] | Pixels) -> tuple
     return backgrounds.plain(size, rng), None
 
 
-def _expose(shot: Shot, layer: NDArray[np.generic], behind: Pixels, ground: NDArray[np.float64]) -> Pixels:
+def _expose(shot: Shot, layer: cv2.typing.MatLike, behind: Pixels, ground: NDArray[np.float64]) -> Pixels:
     """Haze, blur and noise fall on subject and background alike, so that no seam gives a render away."""
     clear = cv2.cvtColor(255 - layer[..., 3], cv2.COLOR_GRAY2RGB)
     image = cv2.add(cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB), cv2.multiply(behind, clear, scale=1 / 255))

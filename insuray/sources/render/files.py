@@ -43,9 +43,10 @@ def write_renders(
         for kind, pixels in (("images", picture.pixels), ("masks", picture.mask * np.uint8(255))):
             (folder / kind / label).mkdir(parents=True, exist_ok=True)
             (folder / kind / name).write_bytes(encode_png(pixels))
-        row = {"image": f"images/{name}", "mask": f"masks/{name}", "label": label}
+        row: dict[str, object] = {"image": f"images/{name}", "mask": f"masks/{name}", "label": label}
         for prefix, part in (("", Part.SUBJECT), ("fault_", Part.FAULT)):
-            row |= zip((prefix + side for side in Box._fields), picture.box(part) or [None] * 4, strict=True)
+            box = picture.box(part)
+            row |= {prefix + side: box and getattr(box, side) for side in Box._fields}
         rows.append(row | asdict(shot) | {"clutter": " ".join(shot.clutter)})
         yield
     pd.DataFrame(rows, dtype=object).to_csv(folder / "manifest.csv", index=False)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from insuray.sources.render.materials import Material, surface
-from insuray.sources.render.mesh import Mesh, Part, bars, join, lathe, rotation
+from insuray.sources.render.mesh import Floats, Mesh, Part, bars, join, lathe, rotation
 
 _CORNERS = np.array([(-1, 0, -1), (1, 0, -1), (1, 0, 1), (-1, 0, 1)])
 _WEIGHT = np.array([(0, 26, 0.5), (2, 30, 1), (95, 30, 1), (118, 22, 1), (128, 0, 1)]) * (1e-3, 1e-3, 1)
@@ -19,7 +19,7 @@ def tower(reach: float, rng: np.random.Generator) -> tuple[Mesh, float]:
     top, bottom, next_top, next_bottom = rings[:-1], rings[1:], beside[:-1], beside[1:]
     legs, crossings = (top + bottom) / 2, (top + bottom + next_top + next_bottom) / 4
     tips = np.array([(side * rng.uniform(4.5, 6), heights[count], 0) for side in (-1, 1, 1, -1)] * 2)
-    members = [
+    members: list[tuple[Floats, Floats, float]] = [
         (rings[0], rings[-1], 0.085),
         (top, next_bottom, 0.04),
         (bottom, next_top, 0.04),
@@ -28,7 +28,8 @@ def tower(reach: float, rng: np.random.Generator) -> tuple[Mesh, float]:
         (legs, (bottom + crossings) / 2, 0.025),
         (rings[count - 1 : count + 1], tips, 0.05),  # The cross-arms.
     ]
-    starts, ends = (np.concatenate([member[end].reshape(-1, 3) for member in members]) for end in (0, 1))
+    starts = np.concatenate([start.reshape(-1, 3) for start, _, _ in members])
+    ends = np.concatenate([end.reshape(-1, 3) for _, end, _ in members])
     radii = np.concatenate([np.full(start.size // 3, radius) for start, _, radius in members])
     lattice = bars(starts, ends, radii * rng.uniform(0.8, 1.3), steel, 3)
     return lattice.turned(rotation(1, rng.uniform(0, 180))), 0.6

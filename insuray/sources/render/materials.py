@@ -8,7 +8,7 @@ from insuray.sources.render.mesh import Floats
 
 Material = Literal["glass", "porcelain", "composite"]
 
-_SURFACES = {
+_SURFACES: dict[str, list[tuple[float, ...]]] = {
     # Toughened glass is green to blue where it is thick, and greys with dust.
     "glass": [
         (0.30, 0.60, 0.56, 0.9, 0.30),

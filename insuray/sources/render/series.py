@@ -19,7 +19,7 @@ _HELD = {"position": 0, "scale": 0.5, "angle": 0.5}
 def render_series(
     settings: Shots, labels: Sequence[str], classes: Sequence[str], size: int, rng: np.random.Generator
 ) -> Output:
-    """`pixels` and `masks` by factor, level and scene, with a scene for each of `labels`; and the `values`."""
+    """`pixels` and `masks` by factor, level and scene (one for each of `labels`), and the `values`."""
     held = {factor: settings.at(factor, share) for factor, share in _HELD.items()}
     values = [[settings.at(factor, share) for share in np.linspace(0, 1, LEVELS)] for factor in FACTORS]
     scenes = settings.shoot(labels, classes, False, rng)
