@@ -41,5 +41,4 @@ presets:
     data: {size: 32}
     seeds: 2
     classifier: {steps: 4}
-    mix: {ratio: [0.5, 2]}
     sensitivity: {scenes: 2}

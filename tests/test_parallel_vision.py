@@ -67,7 +67,7 @@ def test_sensitivity_is_measured_for_every_trial_and_ranked(lab):
 
 def test_a_stride_that_leaves_no_pixels_is_refused(lab):
     with pytest.raises(UserError, match="leaves no pixels after layer 2"):
-        lab.plan("classifier={model: conv2, stride1: 4, widths: null}")
+        lab.plan("classifier={model: conv2, stride1: 4}")
 
 
 def test_a_table_of_boxes_gives_patches_grouped_by_photo(lab):

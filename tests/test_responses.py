@@ -68,7 +68,7 @@ def test_every_classifier_has_responses(model):
 
 @pytest.mark.parametrize("sensitivity", ["false", "{scenes: 2}"])
 def test_explain_uses_the_classifiers_that_were_scored(lab, sensitivity):
-    classifiers = "classifier={model: [conv2_before, conv2], steps: 6, widths: null}"
+    classifiers = "classifier={model: [conv2_before, conv2], steps: 6}"
     lab.run(classifiers, "data.size=32", "sources={}", "controls=false", f"sensitivity={sensitivity}")
     scored = lab.table("predictions").merge(lab.table("trials")).query("seed == 0")
     scored = scored[scored["image"] == scored["image"].iloc[0]].set_index("classifier.model")

@@ -268,4 +268,4 @@ def test_each_bundled_sweep_runs_at_smoke_size(lab, name):
     assert "Accuracy against" in page and "F-measure against" in page
     assert ("are rendered" in page) == (name == "demo")
     lacking = lab.table("claims")["why"].str.contains("lacks").sum()
-    assert lacking == {"expansion": 2, "backbones": 2, "filters": 1}.get(name, 0)
+    assert lacking == {"expansion": 2, "backbones": 2, "filters": 1, "networks": 2}.get(name, 0)

@@ -1,7 +1,7 @@
 """What a classifier responds to: deconvolution for the shallow networks, and Grad-CAM for the others."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -72,13 +72,20 @@ def grad_cam(network: nn.Module, images: Tensor, targets: Tensor) -> Tensor:
     def note(module: nn.Module, _: object, output: Tensor) -> None:
         stages.extend([module] * (output.ndim == 4 and output.shape[-1] > 1))
 
-    trunk = getattr(network, "network", network)
     with contextlib.ExitStack() as hooks, torch.no_grad():
-        for module in trunk.children():
+        for module in _stages(network):
             hooks.enter_context(module.register_forward_hook(note))
         network(images[:1])
     maps = LayerGradCam(network, stages[-1]).attribute(images, targets, relu_attributions=True)
     return F.interpolate(maps.detach(), images.shape[2:], mode="bilinear")
+
+
+def _stages(network: nn.Module) -> Iterator[nn.Module]:
+    """Its outermost blocks, seen through wrappers and sequences."""
+    for module in network.children():
+        if isinstance(module, nn.Sequential) or len(list(network.children())) == 1:
+            yield from _stages(module)
+        yield module
 
 
 def respond(
