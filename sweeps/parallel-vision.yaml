@@ -9,7 +9,7 @@ classifier: {model: [conv2_before, conv2], steps: 400}
 mix: {mode: expand, real: 25%, ratio: [0.25, 0.5, 1, 2, 4]}
 sources:
   render: {kind: render, feedback: [false, true]}
-sensitivity: true
+sensitivity: {scenes: 64}
 quality: false
 
 claims:

@@ -57,7 +57,7 @@ class Shallow(Classifier):
         products = sum(
             side**2 * layer.width * (layer.before * layer.kernel**2 + 150) for layer, side in layers
         )
-        return (products + 4 * self._dense(size)[0] * self._dense(size)[1]) / 6e10 + 3e-5
+        return (products + 4 * self._dense(size)[0] * self._dense(size)[1]) / 3e10 + 3e-5
 
     def _sides(self, size: int) -> list[int]:
         """After each convolution, before its pooling."""

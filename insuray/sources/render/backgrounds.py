@@ -20,7 +20,7 @@ _PALETTES: dict[Domain, tuple[tuple[int, int, int], ...]] = {
 
 
 def plain(size: int, rng: np.random.Generator) -> Pixels:
-    return np.full((size, size, 3), rng.integers(120, 230), np.uint8)
+    return np.full((size, size, 3), rng.integers(180, 240), np.uint8)
 
 
 def procedural(domain: Domain, size: int, rng: np.random.Generator) -> Pixels:
