@@ -75,11 +75,16 @@ def test_a_table_of_boxes_gives_patches_grouped_by_photo(lab):
     for number in range(24):
         write_image(lab.folder / f"photos/{number}.png", picture("photo", number, 64))
         rows += [f"{number}.png, tower, 2, 2, 22, 22", f"{number}.png, damper, 30, 30, 50.0, 50"]
-    (lab.folder / "boxes.csv").write_text("\r\n".join(rows), "utf-8-sig")
+    (lab.folder / "boxes.csv").write_text("\r\n".join(rows).replace(",", ";"), "utf-8-sig")
     settings = f"data.path={lab.folder / 'photos'}", f"data.boxes={lab.folder / 'boxes.csv'}"
     table = lab.study(*settings).dataset.table
     assert table["label"].value_counts().to_dict() == {"tower": 24, "damper": 24}
     assert table.groupby("path")["split"].nunique().eq(1).all()
-    (lab.folder / "boxes.csv").write_text("\n".join([*rows, "3.png, tower, 1, 1, wide, 9"]))
-    with pytest.raises(UserError, match="line 50: the box 'tower' needs numbers"):
-        lab.study(*settings)
+    for lines, message in [
+        ([*rows, "3.png, tower, 1, 1, wide, 9"], "line 50: the box 'tower' needs numbers"),
+        ([*rows, "3.png, Tower, 1, 1, 9, 9"], "Spell them alike"),
+        ([rows[0], "other.png, tower, 1, 1, 9, 9"], "has no box on a photo"),
+    ]:
+        (lab.folder / "boxes.csv").write_text("\n".join(lines))
+        with pytest.raises(UserError, match=message):
+            lab.study(*settings)

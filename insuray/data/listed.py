@@ -37,16 +37,15 @@ def read_listed(
 
 def _rows(file: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
     try:
-        text = io.StringIO(read_bytes(file).decode("utf-8-sig"), newline=None)
-        reader = csv.reader(text, skipinitialspace=True)
+        text = read_bytes(file).decode("utf-8-sig")
+        delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
         lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
     except (UnicodeDecodeError, csv.Error) as error:
         raise UserError(f"{file} is not CSV in UTF-8. Save it as that.") from error
     header = [name.lower() for name in lines[0][1]] if lines else []
     if not set(columns) <= set(header):
-        raise UserError(
-            f"{file} should open with the columns {', '.join(columns)}, with commas between them."
-        )
+        raise UserError(f"The first line of {file} should name the columns {', '.join(columns)}.")
     return [
         (line, dict.fromkeys(header, "") | dict(zip(header, row, strict=False))) for line, row in lines[1:]
     ]
