@@ -158,7 +158,7 @@ def _open_study(
     preset: str | None,
     assignments: list[str] | None,
     read_only: bool,
-) -> "Study":
+) -> Study:
     from insuray.study.document import read_sweep
 
     document = read_sweep(sweep, data, preset, assignments or ())

@@ -27,7 +27,7 @@ class Board:
         return posts
 
 
-def in_background(work: Callable[[], Result]) -> Future[Result]:
+def in_background[Result](work: Callable[[], Result]) -> Future[Result]:
     """Unlike a pool's threads, this one does not hold up the exit when the run is given up."""
     future: Future[Result] = Future()
 
@@ -41,7 +41,7 @@ def in_background(work: Callable[[], Result]) -> Future[Result]:
     return future
 
 
-def follow(
+def follow[Result](
     work: Callable[[], Result], board: Any, progress: Callable[[str, float], None], patience: float
 ) -> Result:
     future, heard = in_background(work), time.monotonic()

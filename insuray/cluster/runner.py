@@ -34,7 +34,7 @@ class RayRunner(contextlib.ExitStack):
         return self._dispatcher.search(step, shelves, progress)
 
     @cached_property
-    def _dispatcher(self) -> "Dispatcher":
+    def _dispatcher(self) -> Dispatcher:
         # Train and Tune keep records of their own, which the store makes needless once they have ended.
         scratch = self.store.folder.below(f"ray-{uuid.uuid4().hex}")
         self.callback(scratch.remove)

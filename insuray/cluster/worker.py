@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import ray
 
@@ -13,7 +13,7 @@ from insuray.store.steps import Store
 from insuray.study.steps import Bench, Step, attempt
 from insuray.training.device import make_repeatable
 
-Ref: TypeAlias = "ray.ObjectRef[Any]"
+type Ref = "ray.ObjectRef[Any]"
 
 
 @dataclass(frozen=True)

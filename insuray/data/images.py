@@ -60,14 +60,14 @@ class Images:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, rows: NDArray[Any] | slice) -> "Images":
+    def __getitem__(self, rows: NDArray[Any] | slice) -> Images:
         return Images(self.pixels[rows], self.labels[rows], self.ids[rows])
 
-    def of(self, classes: Sequence[str]) -> "Images":
+    def of(self, classes: Sequence[str]) -> Images:
         return self[np.isin(self.labels, classes)]
 
     @staticmethod
-    def join(parts: Sequence["Images"]) -> "Images":
+    def join(parts: Sequence[Images]) -> Images:
         return Images(
             np.concatenate([part.pixels for part in parts]),
             np.concatenate([part.labels for part in parts]),

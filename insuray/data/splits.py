@@ -13,7 +13,7 @@ _RANKS = {"val": 1, "train": 2, UNUSED: 3}
 """From the most held-out. Every test set ranks 0."""
 
 
-def deal(table: pd.DataFrame, shares: Mapping[str, float], seed: int) -> "pd.Series[str]":
+def deal(table: pd.DataFrame, shares: Mapping[str, float], seed: int) -> pd.Series[str]:
     """Deal whole groups into parts, so that each part gets about its share of every class.
 
     `table` has the columns `group`, `label` and `id`. The order of dealing comes from the images'
@@ -35,7 +35,7 @@ def deal(table: pd.DataFrame, shares: Mapping[str, float], seed: int) -> "pd.Ser
     return table["group"].map(dict(zip(counts.index, np.array(list(shares))[parts].tolist(), strict=True)))
 
 
-def complete_split(table: pd.DataFrame, shares: Mapping[str, float], seed: int) -> "pd.Series[str]":
+def complete_split(table: pd.DataFrame, shares: Mapping[str, float], seed: int) -> pd.Series[str]:
     """Keep the split in `table["split"]`, mend its leaks, and deal any of `shares` that it lacks from train.
 
     A group that lies in several splits stays in the most held-out one; its other images are excluded.

@@ -60,7 +60,7 @@ def _box(file: Path, element: ElementTree.Element) -> NamedBox:
 def parse_box(place: str, name: str, corners: Mapping[str, str]) -> NamedBox:
     try:
         x0, y0, x1, y1 = (round(float(text)) for text in corners.values())
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise UserError(
             f"{place}: the box '{name}' needs numbers for {', '.join(corners)}, not {[*corners.values()]}."
         ) from None

@@ -28,7 +28,7 @@ class Described:
     outputs: Mapping[str, Output]
     """What each extractor gave for them."""
 
-    def take(self, rows: Rows) -> "Described":
+    def take(self, rows: Rows) -> Described:
         outputs = {
             name: {key: values[rows] for key, values in own.items()} for name, own in self.outputs.items()
         }

@@ -83,7 +83,7 @@ def _title(rows: pd.DataFrame, keys: Sequence[str], x: str) -> str:
     return ", ".join(["PAPER PROTOCOL"] * (first["protocol"] == "paper") + counts + parts)
 
 
-def line_name(row: "pd.Series[Any]", keys: Sequence[str]) -> str:
+def line_name(row: pd.Series[Any], keys: Sequence[str]) -> str:
     augmented = row[_AUGMENT] != "none"
     parts = [
         setting_words(key, row[key]) for key in keys if key not in ("source", _AUGMENT) and pd.notna(row[key])

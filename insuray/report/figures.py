@@ -53,7 +53,11 @@ def sorting_figure(tables: Tables) -> Any:
         keys = [key for key in errors.columns if key.startswith(x.removesuffix("bins")) and key != x]
         for values, rows in list(errors.dropna(subset=x).groupby(["source", "n_seen", *keys]))[:MOST_PANELS]:
             name = ", ".join(
-                [str(values[0]), *map(setting_words, keys, values[2:]), f"on {values[1]} real images"]
+                [
+                    str(values[0]),
+                    *map(setting_words, keys, values[2:], strict=False),
+                    f"on {values[1]} real images",
+                ]
             )
             for at, measure in enumerate(measures):
                 drawing.line(at, name, rows.groupby(x)[measure].agg(["mean", "std"]))

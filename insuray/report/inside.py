@@ -15,7 +15,7 @@ _UNITS = {
 }
 
 
-def classifier_names(grid: pd.DataFrame) -> "pd.Series[str]":
+def classifier_names(grid: pd.DataFrame) -> pd.Series[str]:
     """For each row, the settings in which its classifier differs from others, apart from augmentation."""
     keys = [
         key

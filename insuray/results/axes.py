@@ -44,7 +44,7 @@ def in_words(arm: Arm, axes: Sequence[str]) -> str:
     return f"{words} ({', '.join(rest)})" if rest else words
 
 
-def _column(values: Sequence[Any]) -> "pd.Series[Any]":
+def _column(values: Sequence[Any]) -> pd.Series[Any]:
     """Numbers stay numbers if all are. A setting that does not apply to an arm is missing there."""
     kinds = {type(value) for value in values if value is not None}
     for kind, dtype in ((bool, "boolean"), (int, "Int64"), (float, "float64")):

@@ -47,7 +47,7 @@ class Source(Settings):
     def unfiltered(self) -> Self:
         return self.model_copy(update={"filter": "none", "keep": 1.0})
 
-    def baselines(self) -> dict[str, "Source"]:
+    def baselines(self) -> dict[str, Source]:
         """The same source without each of its refinements, by the name of that baseline."""
         return {} if self.filter == "none" else {"unfiltered": self.unfiltered()}
 

@@ -29,7 +29,7 @@ class Folder:
             raise UserError(f"Cannot open {location}: {error}") from error
         return cls(filesystem, root, str(location))
 
-    def below(self, name: str) -> "Folder":
+    def below(self, name: str) -> Folder:
         return Folder(self.filesystem, f"{self.root}/{name}", self.show(name))
 
     def show(self, name: str) -> str:

@@ -41,18 +41,18 @@ class Arm:
         holders = {"classifier": self.classifier, "mix": self.mix, f"sources.{self.source}": self.settings}
         return getattr((holders | {"": self, "data": self}).get(section), setting, None)
 
-    def without_source(self) -> "Arm":
+    def without_source(self) -> Arm:
         """The same real images, and nothing else."""
         control = replace(self, source=NO_SOURCE, settings=None)
         return control if self.mix.mode == "replace" else control.all_real()
 
-    def all_real(self) -> "Arm":
+    def all_real(self) -> Arm:
         return replace(self, source=NO_SOURCE, settings=None, mix=self.mix.model_copy(update={"ratio": 0.0}))
 
-    def with_augment(self, augment: str) -> "Arm":
+    def with_augment(self, augment: str) -> Arm:
         return replace(self, classifier=self.classifier.model_copy(update={"augment": augment}))
 
-    def baselines(self) -> dict[str, "Arm"]:
+    def baselines(self) -> dict[str, Arm]:
         """What the arm gets a verdict against. Each has the arm's own classifier and augmentation."""
         if self.settings is None:
             return {}
@@ -63,7 +63,7 @@ class Arm:
             name: replace(self, settings=plain) for name, plain in self.settings.baselines().items()
         }
 
-    def controls(self) -> list["Arm"]:
+    def controls(self) -> list[Arm]:
         """Its real images with no augmentation, and with the ordinary one."""
         plain = [self.without_source(), self.all_real()]
         return distinct(arm.with_augment(augment) for arm in plain for augment in ("none", "standard"))

@@ -65,7 +65,7 @@ class Grid:
             elif _is_axis(key, value):
                 self.axes[key] = value
 
-    def pinned(self, values: Mapping[str, object]) -> "Grid":
+    def pinned(self, values: Mapping[str, object]) -> Grid:
         """The grid with these dotted keys set."""
         tree = reduce(lambda tree, item: assign(tree, *item), values.items(), self.document.tree)
         return Grid(Document(tree, self.document.folder))

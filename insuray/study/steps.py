@@ -44,7 +44,7 @@ class Bench:
     def images(self, selection: Selection) -> Images:
         return self.shelves[selection.shelf][selection.rows]
 
-    def load(self, step: "Step | None") -> Output:
+    def load(self, step: Step | None) -> Output:
         return self.store.load(step.name) if step else {}
 
 
@@ -66,7 +66,7 @@ class Step(ABC):
     @abstractmethod
     def run(self, bench: Bench) -> Output: ...
 
-    def needs(self) -> Sequence["Step | None"]:
+    def needs(self) -> Sequence[Step | None]:
         """The steps whose outputs it reads."""
         return ()
 

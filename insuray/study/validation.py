@@ -20,7 +20,7 @@ _WORDING = {
 }
 
 
-def validate(kind: type[Section], tree: object, prefix: str, folder: Path) -> Section:
+def validate[Section: BaseModel](kind: type[Section], tree: object, prefix: str, folder: Path) -> Section:
     try:
         return kind.model_validate(tree, context={"folder": folder})
     except ValidationError as error:

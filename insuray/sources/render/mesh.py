@@ -30,10 +30,10 @@ class Mesh:
     faces: NDArray[np.intp]
     """A column of three vertices for each triangle."""
 
-    def moved(self, offset: ArrayLike) -> "Mesh":
+    def moved(self, offset: ArrayLike) -> Mesh:
         return self.repeated(np.reshape(offset, (1, 3)))
 
-    def repeated(self, offsets: Floats) -> "Mesh":
+    def repeated(self, offsets: Floats) -> Mesh:
         """A copy at each of the (N, 3) offsets."""
         rows, count = self.vertices.shape
         vertices = np.repeat(self.vertices[:, None], len(offsets), axis=1)
@@ -41,13 +41,13 @@ class Mesh:
         faces = self.faces[:, None] + count * np.arange(len(offsets))[:, None]
         return Mesh(vertices.reshape(rows, -1), faces.reshape(3, -1))
 
-    def turned(self, rotation: Floats, scale: float = 1) -> "Mesh":
+    def turned(self, rotation: Floats, scale: float = 1) -> Mesh:
         vertices = self.vertices.copy()
         vertices[POINT] = (scale * rotation).astype(np.float32) @ vertices[POINT]
         vertices[NORMAL] = rotation.astype(np.float32) @ vertices[NORMAL]
         return replace(self, vertices=vertices)
 
-    def marked(self, part: Part) -> "Mesh":
+    def marked(self, part: Part) -> Mesh:
         vertices = self.vertices.copy()
         vertices[PART] = part
         return replace(self, vertices=vertices)
