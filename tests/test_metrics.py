@@ -45,7 +45,9 @@ def test_tables_by_class_agree_with_scikit_learn(case):
     book = Scorebook({"test": Answers(truth, np.arange(len(truth)), 3, None)}, [0])
     book.predicted["arm", "test"][0] = said[None]
     tables = class_tables(book, "abc")
-    scores = metrics.precision_recall_fscore_support(truth, said, labels=range(3), zero_division=0)
+    scores = metrics.precision_recall_fscore_support(
+        truth, said, labels=range(3), average=None, zero_division=0
+    )
     assert (
         pytest.approx(np.array(scores))
         == tables["classes"][["precision", "recall", "f_measure", "images"]].to_numpy().T

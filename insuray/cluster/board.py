@@ -4,13 +4,11 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import Any, TypeVar
+from typing import Any
 
 import ray
 
 from insuray.errors import ClusterError
-
-Result = TypeVar("Result")
 
 
 class Board:

@@ -13,7 +13,7 @@ from insuray.store.steps import Store
 from insuray.study.steps import Bench, Step, attempt
 from insuray.training.device import make_repeatable
 
-type Ref = "ray.ObjectRef[Any]"
+type Ref = ray.ObjectRef[Any]
 
 
 @dataclass(frozen=True)

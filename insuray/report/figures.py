@@ -52,13 +52,8 @@ def sorting_figure(tables: Tables) -> Any:
     for x in axes:
         keys = [key for key in errors.columns if key.startswith(x.removesuffix("bins")) and key != x]
         for values, rows in list(errors.dropna(subset=x).groupby(["source", "n_seen", *keys]))[:MOST_PANELS]:
-            name = ", ".join(
-                [
-                    str(values[0]),
-                    *map(setting_words, keys, values[2:], strict=False),
-                    f"on {values[1]} real images",
-                ]
-            )
+            settings = map(setting_words, keys, values[2:], strict=True)
+            name = ", ".join([str(values[0]), *settings, f"on {values[1]} real images"])
             for at, measure in enumerate(measures):
                 drawing.line(at, name, rows.groupby(x)[measure].agg(["mean", "std"]))
     drawing.figure.update_yaxes(rangemode="tozero")

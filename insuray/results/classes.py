@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from insuray.evaluation.metrics import Floats, class_scores
 from insuray.evaluation.scorebook import Scorebook
@@ -30,7 +31,7 @@ def class_tables(book: Scorebook, classes: Sequence[str]) -> dict[str, pd.DataFr
         mean = matrices.mean(axis=0)
         confusions += [
             (arm, test_set, classes[true], classes[said], mean[true, said])
-            for true, said in np.argwhere(mean)
+            for true, said in np.argwhere(mean).tolist()
         ]
     return {
         "classes": pd.DataFrame(
@@ -60,7 +61,7 @@ def pr_curves(study: Study, plan: Plan, book: Scorebook, arms: Sequence[Arm]) ->
     return pd.DataFrame(rows, columns=["arm", "test_set", "label", "recall", "precision"])
 
 
-def _precisions(truth: Floats, scores: Floats) -> Floats:
+def _precisions(truth: NDArray[np.bool_], scores: Floats) -> Floats:
     order = np.argsort(-scores, kind="stable")
     ends = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)  # Equal scores pass together.
     hits = np.cumsum(truth[order])[ends]

@@ -10,13 +10,13 @@ from importlib.metadata import version
 import pandas as pd
 import torch
 
+from insuray import __version__
 from insuray.results.axes import in_words
 from insuray.study.plan import Plan, Study
 from insuray.study.search import RUNGS, Candidate, Searching, winner
 from insuray.training.device import has_fast_bfloat16
 
 _PACKAGES = (
-    "insuray",
     "torch",
     "ray",
     "timm",
@@ -48,7 +48,7 @@ def study_table(study: Study, recommendation: Sequence[str]) -> pd.DataFrame:
         "axes": json.dumps(list(study.grid.axes)),
         "test_sets": json.dumps(study.dataset.test_sets),
         "sweep": json.dumps(study.grid.resolved()),
-        "packages": json.dumps({name: version(name) for name in _PACKAGES}),
+        "packages": json.dumps({"insuray": __version__} | {name: version(name) for name in _PACKAGES}),
         "hardware": json.dumps(hardware),
     }
     return pd.DataFrame([row]).astype({"positive": "string"})

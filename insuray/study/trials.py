@@ -105,7 +105,7 @@ class Trial(Step):
             if step in marks:
                 splits = (bench.images(images).pixels for images in self.scored.values())
                 evaluations.append([predict(network, pixels, classifier.precision) for pixels in splits])
-        output = {
+        output: Output = {
             f"scores/{split}": np.stack([made[at] for made in evaluations])
             for at, split in enumerate(self.scored)
         }

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from insuray.errors import UserError, suggest
 
-Section = TypeVar("Section", bound=BaseModel)
 _WORDING = {
     "missing": "is missing",
     "tuple_type": "should be a list, in square brackets",
