@@ -1,6 +1,6 @@
 # The whole path, GAN included, on images that insuray draws itself. It needs no data and no network.
 #     insuray run demo
-# It takes a minute and a half on two cores.
+# It takes about a minute on two cores.
 name: demo
 data: {rendered: 160, size: 32, positive: insulator, val: 20%, test: 40%}
 seeds: 3
