@@ -88,8 +88,11 @@ def find_weights(name: str, file: Path | None, remedy: str, **options: Any) -> W
     """The weights of a timm model, from `file` or else from Hugging Face."""
 
     def fetch() -> Output:
-        overlay = {"file": str(file)} if file else None
+        from huggingface_hub import hf_hub_download
+
         try:
+            # Left to itself, timm would go on to ask for a pickle, and double the wait when offline.
+            overlay = {"file": str(file or hf_hub_download(f"timm/{name}", "model.safetensors"))}
             return save_weights(create(name, pretrained=True, pretrained_cfg_overlay=overlay, **options))
         except Exception as error:  # The hub's client, safetensors and torch each raise their own kinds.
             raise UserError(
