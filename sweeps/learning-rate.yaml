@@ -1,6 +1,6 @@
 # Wang Jinna et al. find a gain from adding 20% to 50%. Does it hold at every learning rate?
 #     insuray run learning-rate --data FOLDER
-# TIME
+# It takes 10 minutes on two cores, for 1,000 training images.
 name: learning-rate
 data: {size: 64}
 seeds: 3

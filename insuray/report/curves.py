@@ -8,7 +8,7 @@ import pandas as pd
 from insuray.report.drawing import Panels
 from insuray.report.tables import METRIC_NAMES, setting_words
 
-MOST_PANELS, MOST_LINES = 12, 12
+MOST_PANELS, MOST_LINES = 18, 12
 _SETTINGS = ("data.", "classifier.", "mix.", "sources.")
 _AUGMENT = "classifier.augment"
 
