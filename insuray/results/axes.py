@@ -30,7 +30,9 @@ def describe_arms(plan: Plan, axes: Sequence[str]) -> pd.DataFrame:
 def in_words(arm: Arm, axes: Sequence[str]) -> str:
     told = ("mix.ratio", "mix.mode", "classifier.augment", "protocol")
     rest = [
-        f"{key} {_text(value)}" for key in axes if key not in told and (value := arm.value(key)) is not None
+        f"{key} {f'{value:g}' if isinstance(value, float) else _text(value)}"
+        for key in axes
+        if key not in told and (value := arm.value(key)) is not None
     ]
     augmented = arm.classifier.augment != "none"
     if arm.settings:
