@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import picture, write_classes, write_image
 
-from insuray.data.reading import read_items
+from insuray.data.reading import Reader
 from insuray.data.splits import complete_split
 
 GROUPED = r"data.group=^(\d+)_"
@@ -75,7 +75,7 @@ def test_folds_test_every_image_once_and_share_one_validation_set(lab):
 def test_boxes_become_patches_grouped_by_photo(tmp_path, store):
     for name in "123":
         write_voc(tmp_path, name, [("insulator", (10, 20, 120, 50)), ("defect", (30, 25, 40, 35))])
-    items, notes, _ = read_items(tmp_path, None, store)
+    items, notes, _ = Reader(store).read(tmp_path)
     assert [(item.path, item.label) for item in items[:2]] == [
         ("images/1.png", "insulator"),
         ("images/1.png", "background"),

@@ -24,7 +24,9 @@ app = typer.Typer(
 SweepArgument = Annotated[
     str, typer.Argument(help="A sweep file, or a bundled name such as demo or expansion.")
 ]
-Data = Annotated[str | None, typer.Option(metavar="PATH", help="Class folders, or photos with VOC boxes.")]
+Data = Annotated[
+    str | None, typer.Option(metavar="PATH", help="Class folders, or photos with VOC or YOLO boxes.")
+]
 Out = Annotated[str | None, typer.Option(metavar="DIR", help="The study's folder.", show_default="runs/NAME")]
 Preset = Annotated[
     str | None, typer.Option(metavar="NAME", help="A preset of the sweep, such as smoke or paper.")
@@ -122,10 +124,36 @@ def render(
     """Render images into class folders, with masks and a manifest of boxes and parameters."""
     from insuray.cli.rendering import render_folder
 
-    written = render_folder(classes, out, count, size, seed, backgrounds, assignments or ())
-    manifest = str(out / "manifest.csv")
-    print(
-        json.dumps({"images": written, "manifest": manifest}) if as_json else f"{written} images: {manifest}"
+    _print_written(
+        render_folder(classes, out, count, size, seed, backgrounds, assignments or ()), out, as_json
+    )
+
+
+@app.command()
+def generate(
+    study: Annotated[str, typer.Argument(metavar="DIR", help="A study's folder.")],
+    images: Annotated[
+        list[Path] | None, typer.Argument(help="For a CycleGAN: photos, or folders of them.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")] = Path("generated"),
+    count: Annotated[int, typer.Option(min=1, max=1_000_000, help="Images of each class, from noise.")] = 100,
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A source or a pool.", show_default="best on validation"),
+    ] = None,
+    seed: int = 0,
+    as_json: Json = False,
+) -> None:
+    """Make images with a study's trained generator, with a manifest."""
+    from insuray.cli.writing import require_empty, written
+    from insuray.handover.generate import open_generator, write_images
+    from insuray.store.files import Folder
+
+    require_empty(out)
+    generator = open_generator(Folder.at(study), source, translating=bool(images))
+    print(f"Using {generator.words}.", file=sys.stderr)
+    _print_written(
+        written(*write_images(generator, out, images or (), count, seed), "Generating"), out, as_json
     )
 
 
@@ -149,6 +177,11 @@ def explain(
         study, images, Folder.at(out) if out else study.below("explain"), channels
     )
     print(json.dumps(answers) if as_json else page)
+
+
+def _print_written(count: int, out: Path, as_json: bool) -> None:
+    manifest = str(out / "manifest.csv")
+    print(json.dumps({"images": count, "manifest": manifest}) if as_json else f"{count} images: {manifest}")
 
 
 def _open_study(

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from rich.console import Console
-from rich.progress import track
 
+from insuray.cli.writing import require_empty, written
 from insuray.data.images import Item, decode_all
 from insuray.data.listing import is_image, list_files
 from insuray.errors import UserError
@@ -36,17 +35,12 @@ def render_folder(
         raise UserError(f"The renderer {error}.") from None
     if settings.background != "auto" and (settings.background == "real") != bool(backgrounds):
         raise UserError("background=real and --backgrounds FOLDER go together. Give both, or neither.")
-    if out.exists() and any(out.iterdir()):
-        raise UserError(f"{out} is not empty. Name another folder with --out.")
+    require_empty(out)
     files = list(filter(is_image, list_files(backgrounds))) if backgrounds else []
     if backgrounds and not files:
         raise UserError(f"{backgrounds} holds no images.")
     real = decode_all([Item.of_file(file, file.parent, "") for file in files], size)
     torch.set_num_threads(1)  # Each operation is too small to share.
-    renders, console = write_renders(out, settings, classes, count, size, seed, real), Console(stderr=True)
-    return sum(
-        1
-        for _ in track(
-            renders, "Rendering", count * len(classes), console=console, disable=not console.is_terminal
-        )
+    return written(
+        write_renders(out, settings, classes, count, size, seed, real), count * len(classes), "Rendering"
     )

@@ -14,6 +14,7 @@ from insuray.study.run import Progress
 from insuray.study.search import Candidate, Searching
 from insuray.study.steps import Shelves, Step
 from insuray.study.sweep import Resources
+from insuray.study.synthesis import Audition
 
 
 class Dispatcher:
@@ -25,7 +26,9 @@ class Dispatcher:
 
     def run(self, steps: Sequence[Step], shelves: Shelves, progress: Progress) -> dict[str, str]:
         # Train and Tune each take a second to import, so only when needed.
-        if steps[0].lane == "train":
+        if isinstance(steps[0], Audition):
+            from insuray.cluster.tune import audition_all as run_all
+        elif steps[0].lane == "train":
             from insuray.cluster.train import fit_all as run_all
         elif steps[0].lane == "tune":
             from insuray.cluster.tune import train_all as run_all

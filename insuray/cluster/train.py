@@ -33,14 +33,15 @@ def fit_all(job: Ref, steps: Sequence[Step], placement: Placement, scratch: Fold
         )
         count = min(placement.at_once(alike[0]), len(alike))
         runs = [
-            in_background(partial(_run, job, alike[at::count], placement, scratch)) for at in range(count)
+            in_background(partial(fit_in_one_run, job, alike[at::count], placement, scratch))
+            for at in range(count)
         ]
         for run in runs:
             problems |= run.result()
     return problems
 
 
-def _run(job: Ref, steps: Sequence[Step], placement: Placement, scratch: Folder) -> dict[str, str]:
+def fit_in_one_run(job: Ref, steps: Sequence[Step], placement: Placement, scratch: Folder) -> dict[str, str]:
     workers, resources, names = (
         steps[0].workers(),
         placement.per_worker(steps[0]),

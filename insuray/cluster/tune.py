@@ -1,4 +1,4 @@
-"""Runs classifier trials on Ray Tune: those of a grid, and those of a search."""
+"""Runs trials on Ray Tune: the classifiers of a grid or a search, and the candidates for a generator."""
 
 import math
 import uuid
@@ -21,7 +21,33 @@ from insuray.study.steps import Step
 def train_all(job: Ref, steps: Sequence[Step], placement: Placement, scratch: Folder) -> dict[str, str]:
     # The longest go first, so that no core is left with one at the end.
     names = [step.name for step in sorted(steps, key=lambda step: -step.cost()[0])]
-    results = _fit(_trial, job, {"trial": tune.grid_search(names)}, placement.per_worker(steps[0]), scratch)
+    return _run_each(_trial, job, names, placement.per_worker(steps[0]), scratch)
+
+
+def audition_all(job: Ref, steps: Sequence[Step], placement: Placement, scratch: Folder) -> dict[str, str]:
+    """Each trial starts a Train run. It holds no core itself, or it could starve its own workers."""
+    names = [step.name for step in sorted(steps, key=lambda step: -step.cost()[0])]
+
+    def audition(config: dict[str, str], jobs: list[Ref]) -> None:
+        from insuray.cluster.train import fit_in_one_run
+
+        name = config["trial"]
+        problems = fit_in_one_run(jobs[0], [open_job(jobs[0]).steps[name]], placement, scratch)
+        tune.report({"problem": problems.get(name)})
+
+    at_once = min(map(placement.at_once, steps))
+    return _run_each(audition, job, names, {"CPU": 0, "memory": 1e6}, scratch, max_concurrent_trials=at_once)
+
+
+def _run_each(
+    trainable: Callable[..., None],
+    job: Ref,
+    names: list[str],
+    resources: Mapping[str, float],
+    scratch: Folder,
+    **options: Any,
+) -> dict[str, str]:
+    results = _fit(trainable, job, {"trial": tune.grid_search(names)}, resources, scratch, **options)
     return {
         result.config["trial"]: problem
         for result in results

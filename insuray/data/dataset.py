@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from insuray.data.duplicates import THUMBNAIL, find_copies
-from insuray.data.groups import merge_groups, name_groups
+from insuray.data.groups import listed_links, merge_groups, name_groups
 from insuray.data.images import Images, Item, Rows, load_images
-from insuray.data.reading import Reading, choose_positive, read_items
+from insuray.data.marks import attach_masks
+from insuray.data.reading import Reader, Reading, choose_positive
 from insuray.data.section import Data, HeldOut
 from insuray.data.splits import EXCLUDED, FOLDS, UNUSED, complete_split, deal
 from insuray.errors import UserError, some
-from insuray.store.steps import Store
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Dataset:
         return {split: self.rows(split, fold) for split in ("val", *self.test_sets)}
 
 
-def split_items(reading: Reading, data: Data, store: Store) -> Dataset:
+def split_items(reading: Reading, data: Data, reader: Reader) -> Dataset:
     """Group and split the items, refusing data that cannot give an honest test."""
     items, notes = list(reading.items), list(reading.notes)
     classes = tuple(sorted({item.label for item in items}))
@@ -48,7 +48,14 @@ def split_items(reading: Reading, data: Data, store: Store) -> Dataset:
         raise UserError(f"The data has one class, '{classes[0]}'. A classifier needs at least two.")
     positive = reading.positive or choose_positive(data.positive, classes, "class")
     named = name_groups(items, data.group, "data.group")
-    if data.path and not data.group and not items[0].box:
+    if links := listed_links(data.groups, items) if data.groups else []:
+        named = merge_groups(named, links)
+    elif data.groups:
+        notes.append(f"{data.groups.name} lists no image of this data, so it joins no groups.")
+    if data.masks:
+        items, more_notes = attach_masks(items, data.masks)
+        notes += more_notes
+    if data.path and len(set(named)) == len(items) and not items[0].box:
         notes.append(
             "No groups are known, so each file counts as a scene of its own. If several come from one photo, "
             "tower or flight, name it with data.group, or the test will look better than it is."
@@ -59,10 +66,12 @@ def split_items(reading: Reading, data: Data, store: Store) -> Dataset:
         items = [replace(item, split=UNUSED) if item.split == "val" else item for item in items]
         notes.append("data.validation takes the place of the data's own val images, which are not used.")
     for split, held_out in (({"val": data.validation} if data.validation else {}) | data.tests).items():
-        more, groups, more_notes = _read_held_out(split, held_out, classes, positive, store)
+        more, groups, more_notes = _read_held_out(
+            split, held_out, classes, replace(reader, positive=positive)
+        )
         items, named, notes = items + more, named + groups, notes + more_notes
 
-    thumbnails = load_images(items, THUMBNAIL, store)
+    thumbnails = load_images(items, THUMBNAIL, reader.store)
     groups = merge_groups(named, find_copies(thumbnails, thumbnails))
     if joined := len(set(named)) - len(set(groups)):
         notes.append(f"{joined} groups hold a copy of an image in another group, and were joined to it.")
@@ -80,11 +89,11 @@ def split_items(reading: Reading, data: Data, store: Store) -> Dataset:
 
 
 def _read_held_out(
-    split: str, held_out: HeldOut, classes: Sequence[str], positive: str | None, store: Store
+    split: str, held_out: HeldOut, classes: Sequence[str], reader: Reader
 ) -> tuple[list[Item], list[str], list[str]]:
     """Items, groups and notes. Names start with the split's, as two folders may number files alike."""
     key = "data.validation" if split == "val" else f"data.tests.{split}"
-    items, notes, _ = read_items(held_out.path, positive, store)
+    items, notes, _ = reader.read(held_out.path)
     if unknown := sorted({item.label for item in items} - set(classes)):
         raise UserError(
             f"{key} has the class {some(unknown)}, which the training data lacks. "

@@ -1,10 +1,12 @@
 """Decides which images must stay on one side of a split."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from insuray.data.images import Item
+from insuray.data.listed import read_listed
 from insuray.errors import UserError, some
 
 
@@ -19,6 +21,17 @@ def name_groups(items: Sequence[Item], pattern: re.Pattern[str] | None, key: str
             "Change the pattern so that it matches every file name, or leave it out."
         )
     return ["-".join(filter(None, match.groups())) or match[0] for match in matches if match]
+
+
+def listed_links(table: Path, items: Sequence[Item]) -> list[tuple[int, int]]:
+    """Pairs of rows that a table with the columns `path` and `group` puts together."""
+    rows, groups = defaultdict(list), defaultdict[str, list[int]](list)
+    for row, item in enumerate(items):
+        rows[item.path].append(row)
+    for _, cells, photo in read_listed(table, ["group"], items):
+        if photo and cells["group"]:
+            groups[cells["group"]] += rows[photo.path]
+    return [(members[0], row) for members in groups.values() for row in members]
 
 
 def merge_groups(groups: Sequence[str], links: Iterable[tuple[int, int]]) -> list[str]:

@@ -1,7 +1,7 @@
 """Images before decoding (`Item`) and after (`Images`)."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,11 +20,27 @@ Pixels = NDArray[np.uint8]
 Rows = NDArray[np.intp]
 
 
+Outline = tuple[tuple[int, int], ...]
+
+
 class Box(NamedTuple):
     left: int
     top: int
     right: int
     bottom: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def region(self) -> tuple[slice, slice]:
+        """Its rows and columns."""
+        return slice(self.top, self.bottom), slice(self.left, self.right)
 
 
 @dataclass(frozen=True)
@@ -42,6 +58,10 @@ class Item:
     box: Box | None = None
     split: str | None = None
     """The split that the user put it in."""
+    boxes: tuple[Box, ...] = ()
+    """In a tile, its objects, or else one place where an object could be. In pixels of the photo."""
+    outlines: tuple[Outline, ...] = ()
+    mask: Path | None = None
 
     @classmethod
     def of_file(cls, file: Path, root: Path, label: str, split: str | None = None) -> Self:
@@ -56,22 +76,39 @@ class Images:
     pixels: Pixels
     labels: NDArray[np.str_]
     ids: NDArray[np.str_]
+    marks: Pixels | None = None
+    """Layers of 0 and 255: the subject's mask, and then one filled box each. Patches have no boxes."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, rows: NDArray[Any] | slice) -> Images:
-        return Images(self.pixels[rows], self.labels[rows], self.ids[rows])
+        marks = None if self.marks is None else self.marks[rows]
+        return Images(self.pixels[rows], self.labels[rows], self.ids[rows], marks)
+
+    @property
+    def layers(self) -> Pixels:
+        """The pixels and their marks as one array, so that both can be moved alike."""
+        return self.pixels if self.marks is None else np.concatenate([self.pixels, self.marks], axis=3)
+
+    def with_layers(self, layers: Pixels) -> Images:
+        marks = (layers[..., 3:] > 127) * np.uint8(255) if layers.shape[3] > 3 else None
+        return Images(np.ascontiguousarray(layers[..., :3]), self.labels, self.ids, marks)
 
     def of(self, classes: Sequence[str]) -> Images:
         return self[np.isin(self.labels, classes)]
 
     @staticmethod
     def join(parts: Sequence[Images]) -> Images:
+        """The result has marks only if all parts do."""
+        marks = [part.marks for part in parts if part.marks is not None]
+        most = max((own.shape[3] for own in marks), default=0)
+        marks = [np.pad(own, [(0, 0)] * 3 + [(0, most - own.shape[3])]) for own in marks]
         return Images(
             np.concatenate([part.pixels for part in parts]),
             np.concatenate([part.labels for part in parts]),
             np.concatenate([part.ids for part in parts]),
+            np.concatenate(marks) if len(marks) == len(parts) else None,
         )
 
 
@@ -87,6 +124,13 @@ def read_bytes(content: Path | bytes) -> bytes:
         return content.read_bytes() if isinstance(content, Path) else content
     except OSError as error:
         raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
+def read_text(file: Path) -> str:
+    try:
+        return read_bytes(file).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UserError(f"{file} is not text in UTF-8. Save it as that.") from error
 
 
 def decode(content: Path | bytes) -> Pixels | None:
@@ -124,15 +168,24 @@ def load_images(items: Sequence[Item], size: int, store: Store) -> Images:
 
 
 def decode_all(items: Sequence[Item], size: int) -> Pixels:
-    pixels = np.empty((len(items), size, size, 3), np.uint8)
+    def scale(item: Item, photo: Pixels, place: Pixels) -> None:
+        place[:] = resize(photo[item.box.region] if item.box else photo, size)
+
+    return fill_by_file(items, (size, size, 3), scale)
+
+
+def fill_by_file(
+    items: Sequence[Item], shape: tuple[int, ...], draw: Callable[[Item, Pixels, Pixels], None]
+) -> Pixels:
+    """An array for each item, which `draw` fills in from the item's whole photo."""
+    pixels = np.zeros((len(items), *shape), np.uint8)
 
     def fill(rows: list[int]) -> bool:
         photo = decode(items[rows[0]].content)
         if photo is None:
             return False
         for row in rows:
-            box = items[row].box
-            pixels[row] = resize(photo[box.top : box.bottom, box.left : box.right] if box else photo, size)
+            draw(items[row], photo, pixels[row])
         return True
 
     # The crops of one photo are neighbours, and share its decoding.

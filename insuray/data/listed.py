@@ -4,22 +4,24 @@ import csv
 import io
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
-from insuray.data.images import Item, read_bytes
+from insuray.data.images import Item, read_bytes, read_text
 from insuray.errors import UserError, some
+from insuray.hashing import digest_bytes
 
 
 def read_listed(
-    file: Path, columns: Sequence[str], photos: Iterable[Item]
+    file: Path, columns: Sequence[str], items: Iterable[Item]
 ) -> Iterator[tuple[str, dict[str, str], Item | None]]:
-    """Each row's place (for messages), its cells, and its photo if the data has it.
+    """Each row's place (for messages), its cells, and its whole photo if the data has it.
 
     A row finds its photo by `content`, a hash of the bytes, if it has one. Otherwise its `path` must be the
     end of one photo's path.
     """
     by_content, by_name = {}, defaultdict(list)
-    for photo in photos:
+    for photo in map(_whole, {item.path: item for item in items}.values()):
         by_content[photo.id] = photo
         by_name[Path(photo.path).name].append(photo)
     for line, row in _rows(file, ["path", *columns]):
@@ -35,13 +37,19 @@ def read_listed(
         yield f"{file}, line {line}", row, found[0] if found else None
 
 
+def _whole(item: Item) -> Item:
+    if not item.box:
+        return item
+    return replace(item, image=item.path, box=None, id=digest_bytes(read_bytes(item.content)))
+
+
 def _rows(file: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
+    text = read_text(file)
     try:
-        text = read_bytes(file).decode("utf-8-sig")
         delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
         reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
         lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
-    except (UnicodeDecodeError, csv.Error) as error:
+    except csv.Error as error:
         raise UserError(f"{file} is not CSV in UTF-8. Save it as that.") from error
     header = [name.lower() for name in lines[0][1]] if lines else []
     if not set(columns) <= set(header):

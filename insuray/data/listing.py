@@ -26,6 +26,13 @@ def list_files(folder: Path) -> list[Path]:
     return files
 
 
+def list_images(paths: Iterable[Path]) -> list[Path]:
+    """The files that were named, and the images in the folders that were."""
+    return [
+        file for path in paths for file in (filter(is_image, list_files(path)) if path.is_dir() else [path])
+    ]
+
+
 def list_folders(folder: Path) -> list[Path]:
     return [folder / name for name in _visible(entry.name for entry in folder.iterdir() if entry.is_dir())]
 

@@ -1,15 +1,21 @@
 """Reads a folder of labelled images in any known layout."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from insuray.data.boxes import read_boxes
 from insuray.data.folders import read_folders
+from insuray.data.frames import Frame, as_photo, measure_frames
 from insuray.data.images import Item
 from insuray.data.listing import is_image, list_files
-from insuray.data.patches import cut_patches
+from insuray.data.patches import cut_boxes, cut_patches
+from insuray.data.shapes import Drawings
+from insuray.data.tiles import cut_tiles
 from insuray.data.voc import read_voc
+from insuray.data.yolo import read_yolo
 from insuray.errors import UserError, some, suggest
 from insuray.store.steps import Store
 
@@ -23,29 +29,76 @@ class Reading(NamedTuple):
     """The class that the boxes make the positive one."""
 
 
-def read_items(root: Path, positive: str | None, store: Store, table: Path | None = None) -> Reading:
-    files = list_files(root)
-    if table:
-        items, notes = read_boxes(table, root, files, store)
-        if items:
-            return Reading(items, notes, choose_positive(positive, {item.label for item in items}, "class"))
-        own = read_items(root, positive, store)
-        return own._replace(
-            notes=[f"{table.name} lists no photo of this data, so its own labels are used.", *own.notes]
-        )
-    boxes = read_voc(files)
-    if not boxes:
+@dataclass(frozen=True)
+class Reader:
+    store: Store
+    positive: str | None = None
+    negative: str = "background"
+    tiled: bool = False
+    """Whether to cut tiles for a detector, in place of patches."""
+
+    def read(self, root: Path, table: Path | None = None) -> Reading:
+        files = list_files(root)
+        if table:
+            return self._read_table(root, files, table)
+        if drawings := read_voc(files) or read_yolo(files):
+            reading = self._cut(root, drawings)
+            bare = [
+                file.relative_to(root).as_posix() for file in files if is_image(file) and file not in drawings
+            ]
+            reading.notes.extend([f"Not read, having no annotation: {some(bare)}."] * bool(bare))
+            return reading
+        if self.tiled:
+            raise UserError(
+                f"A detector needs boxes, and {root} has none. Give it Pascal VOC or YOLO labels."
+            )
         return Reading(*read_folders(root, files))
-    names = {name for named in boxes.values() for name, _ in named}
-    if not names:
-        raise UserError(f"The annotations in {root} hold no boxes. Add some, or use class folders.")
-    positive = choose_positive(positive, names, "box name") or (min(names) if len(names) == 1 else None)
-    if positive is None:
-        raise UserError(f"{root} has boxes named {some(sorted(names), 20)}. Choose one with data.positive.")
-    items, notes = cut_patches(root, boxes, positive, store)
-    if bare := [file.relative_to(root).as_posix() for file in files if is_image(file) and file not in boxes]:
-        notes.append(f"Not read, having no annotation: {some(bare)}.")
-    return Reading(items, notes, positive)
+
+    def _read_table(self, root: Path, files: Sequence[Path], table: Path) -> Reading:
+        drawings, notes = read_boxes(table, root, files)
+        if not drawings:
+            reading = self.read(root)
+            notes = [f"{table.name} lists no photo of this data, so its own labels are used."]
+        elif self.tiled:
+            reading = self._cut(root, drawings)
+        else:
+            items = cut_boxes(list(zip(self._frames(root, drawings), drawings.values(), strict=True)))
+            reading = Reading(
+                items, [], choose_positive(self.positive, {item.label for item in items}, "class")
+            )
+        return reading._replace(notes=notes + reading.notes)
+
+    def _cut(self, root: Path, drawings: Drawings) -> Reading:
+        names = Counter(shape.name for shapes in drawings.values() for shape in shapes)
+        if not names:
+            raise UserError(f"The annotations in {root} hold no boxes. Add some, or use class folders.")
+        positive = choose_positive(self.positive, names, "box name") or (
+            min(names) if len(names) == 1 else None
+        )
+        if positive is None:
+            raise UserError(
+                f"{root} has boxes named {some(sorted(names), 20)}. Choose one with data.positive."
+            )
+        if positive == self.negative:
+            raise UserError(f"The boxes are named '{positive}', as data.negative is. Give that another name.")
+        photos = [
+            (frame, [shape for shape in shapes if shape.name == positive])
+            for frame, shapes in zip(self._frames(root, drawings), drawings.values(), strict=True)
+        ]
+        cuts = list((cut_tiles if self.tiled else cut_patches)(photos, positive, self.negative))
+        notes = []
+        if unused := ", ".join(f"{name} ({count})" for name, count in names.items() if name != positive):
+            notes.append(
+                f"Unused box names: {unused}. Crops come from the '{positive}' boxes (data.positive)."
+            )
+        if crowded := [cut.photo.path for cut in cuts if isinstance(cut, Frame)]:
+            notes.append(f"There was no room for {len(crowded)} '{self.negative}' crops: {some(crowded)}.")
+        return Reading(
+            list({cut.image: cut for cut in cuts if isinstance(cut, Item)}.values()), notes, positive
+        )
+
+    def _frames(self, root: Path, drawings: Drawings) -> list[Frame]:
+        return measure_frames([as_photo(file, root) for file in drawings], self.store)
 
 
 def choose_positive(named: str | None, choices: Collection[str], what: str) -> str | None:

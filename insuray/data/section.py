@@ -28,8 +28,13 @@ class Data(Settings):
     size: int = Field(64, ge=8, le=1024)
     boxes: Location | None = None
     """A table of labelled boxes, which take the place of the folder's own labels."""
+    masks: Location | None = None
     positive: str | None = None
+    negative: str = Field("background", min_length=1)
+    """The class of the crops that hold no `positive` box."""
     group: re.Pattern[str] | None = None
+    groups: Location | None = None
+    """A table that joins files, and so their groups."""
     val: Share = Field(0.15, gt=0)
     test: Share = Field(0.25, gt=0)
     split_seed: int = 0

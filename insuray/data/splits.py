@@ -24,11 +24,14 @@ def deal(table: pd.DataFrame, shares: Mapping[str, float], seed: int) -> pd.Seri
     wanted = np.array(list(shares.values()))[:, None] / sum(shares.values())
     lots = [digest(seed, "split", first) for first in table.groupby("group")["id"].min()[counts.index]]
     held = np.zeros((len(shares), counts.shape[1]))
-    parts = np.empty(len(counts), int)
+    parts, left = np.empty(len(counts), int), (weights > 0).sum(axis=0)
     # The few groups too big to even out go first; the others stay in random order.
     for group in np.lexsort((lots, -np.floor(weights.max(axis=1) * 20))):
         # A part that still lacks one of the group's classes comes first, then the one furthest behind.
-        lacking = ((held == 0) & (weights[group] > 0)).sum(axis=1)
+        # But a group that is far too big for a part is kept out of it, while enough others are to come.
+        left -= weights[group] > 0
+        urgent = (weights[group].max() <= 1.25 * wanted) | (left < len(shares))
+        lacking = ((held == 0) & (weights[group] > 0) & urgent).sum(axis=1)
         filled = (held + weights[group] / 2) / wanted @ weights[group]
         parts[group] = np.lexsort((filled, -lacking))[0]
         held[parts[group]] += weights[group]

@@ -14,18 +14,21 @@ Probed = Literal[
     "focus_1", "focus_2", "focus_grad_cam", "cover_1", "cover_2", "cover_grad_cam",
 ]  # fmt: skip
 """The measures that `sensitivity` gives."""
+Quality = Literal["kid", "density", "coverage", "fid", "inception_score", "psnr", "ssim"]
+SELF_TESTS = "generated", "generated_before", "generated_gain", "generated_folds"
+"""The test sets that `self_test` gives."""
 
 
 class Claim(Settings):
     says: str
-    metric: Literal[Metric, "seconds", "domain_error", "sorting_seconds", Probed] = "accuracy"
+    metric: Literal[Metric, "seconds", "domain_error", "sorting_seconds", Probed, Quality] = "accuracy"
     label: str | None = None
     """The class of the F-measure, in place of the positive one."""
     arms: dict[str, Any] = Field(default_factory=dict)
     """The settings that pick synthetic arms: a value, a list of values, or a `low` and a `high`."""
     expect: Literal["above", "below", "not_below"] = "above"
-    than: Literal["real", "all_real", "unfiltered", "uniform"] | dict[str, Any] = "real"
-    """Each arm's own baseline of that name, or the arms that these settings pick."""
+    than: Literal["real", "all_real", "unfiltered", "uniform"] | dict[str, Any] | float = "real"
+    """Each arm's own baseline of that name, the arms that these settings pick, or a number."""
     times: float = Field(1, gt=0)
     """What the score of the second set of arms is multiplied by."""
     than_metric: Probed | None = None
@@ -33,6 +36,8 @@ class Claim(Settings):
     gains: bool = False
     """Compare two sets of arms by their gains over `real`, in place of their scores."""
     test_set: str = "test"
+    protocol: Literal["default", "paper"] | None = None
+    """The one under which it is tested. The default is each that the sweep has."""
 
     @model_validator(mode="after")
     def _comparable(self) -> Self:
@@ -45,11 +50,13 @@ class Claim(Settings):
         return self
 
     def outcome(self, low: float, high: float, min_gain: float) -> Outcome:
+        if self.metric.endswith("seconds") or self.metric in get_args(Quality):  # These are no shares.
+            min_gain = 0
         if self.expect == "below":
             low, high = -high, -low
         if self.expect == "not_below":
             return "contradicted" if high < 0 else "reproduced" if low > -min_gain else "inconclusive"
-        ruling = verdict(low, high, 0 if self.metric.endswith("seconds") else min_gain)
+        ruling = verdict(low, high, min_gain)
         return (
             "reproduced"
             if ruling == "helps"

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from insuray.data.images import Rows
+from insuray.store.steps import Output
 
-Metric = Literal["accuracy", "f_measure", "balanced_accuracy"]
-METRICS: tuple[Metric, ...] = get_args(Metric)
+Metric = Literal["accuracy", "f_measure", "balanced_accuracy", "box_ap", "box_map", "mask_ap", "mask_map"]
 Floats = NDArray[np.float64]
-Predicted = NDArray[np.integer[Any]]
-"""A class for each evaluation and image. A metric is the mean over the evaluations."""
+Predicted = NDArray[Any]
+"""An answer for each evaluation and image. A metric is the mean over the evaluations."""
 
 
 @dataclass(frozen=True)
@@ -24,16 +24,21 @@ class Answers:
     groups: Rows
     classes: int
     positive: int | None
+    metrics: ClassVar[tuple[Metric, ...]] = "accuracy", "f_measure", "balanced_accuracy"
+
+    def read(self, output: Output) -> Predicted:
+        """From what a classifier gave for the split: here, classes."""
+        return np.asarray(output["scores"].argmax(axis=-1), np.min_scalar_type(self.classes))
 
     def score(self, predicted: Predicted) -> Floats:
-        """Each of `METRICS`."""
+        """Each of `metrics`."""
         matrices = self.confusions(predicted)
         hits, called = np.diagonal(matrices, axis1=1, axis2=2).T, matrices.sum(axis=1).T
         return np.asarray(self._metrics(hits, called, self.support[:, None]).mean(axis=1))
 
     def score_without_each_group(self, predicted: Predicted) -> Floats:
         """An array by metric and by the group that is left out."""
-        total = np.zeros((len(METRICS), self.group_count))
+        total = np.zeros((len(Answers.metrics), self.group_count))
         for row in predicted:
             total += self._metrics(
                 self._rest(row, row == self.targets), self._rest(row), self._support_of_rest

@@ -16,7 +16,7 @@ from insuray.evaluation.intervals import (
     verdict,
     what_would_settle,
 )
-from insuray.evaluation.metrics import METRICS, Answers, Metric, Predicted
+from insuray.evaluation.metrics import Answers, Metric, Predicted
 
 
 class Comparison(NamedTuple):
@@ -36,6 +36,7 @@ class Judgement(NamedTuple):
 class Scorebook:
     def __init__(self, answers: Mapping[str, Answers], seeds: Sequence[int]) -> None:
         self.answers, self.seeds = answers, seeds
+        self.metrics = next(iter(answers.values())).metrics
         self.predicted: dict[tuple[str, str], dict[int, Predicted]] = defaultdict(dict)
         """By arm and test set, and then by seed."""
         # Baselines come up again and again, but all arms together would not fit in memory.
@@ -43,7 +44,7 @@ class Scorebook:
 
     def _scores(self, arm: str, test_set: str) -> dict[Metric, Scores]:
         answers = self.answers[test_set]
-        by_seed = np.full((len(METRICS), len(self.seeds)), np.nan)
+        by_seed = np.full((len(self.metrics), len(self.seeds)), np.nan)
         without = np.zeros((*by_seed.shape, answers.group_count))
         for at, seed in enumerate(self.seeds):
             if (predicted := self.predicted[arm, test_set].get(seed)) is not None:
@@ -51,7 +52,7 @@ class Scorebook:
                     answers.score(predicted),
                     answers.score_without_each_group(predicted),
                 )
-        return {metric: Scores(by_seed[at], without[at]) for at, metric in enumerate(METRICS)}
+        return {metric: Scores(by_seed[at], without[at]) for at, metric in enumerate(self.metrics)}
 
     def estimates(
         self, comparisons: Sequence[Comparison], test_set: str
@@ -60,11 +61,11 @@ class Scorebook:
         by_baseline: dict[tuple[Metric, str], dict[Comparison, Estimate]] = defaultdict(dict)
         for comparison in sorted(comparisons, key=lambda comparison: comparison.baseline):
             own, base = (self.scores(name, test_set) for name in comparison)
-            for metric in METRICS:
+            for metric in self.metrics:
                 difference = contrast([(1, own[metric]), (-1, base[metric])])
                 if (found := estimate(difference, self.answers[test_set].resolution(metric))).seeds:
                     by_baseline[metric, comparison.baseline][comparison] = found
-        estimates: dict[Metric, dict[Comparison, Estimate]] = {metric: {} for metric in METRICS}
+        estimates: dict[Metric, dict[Comparison, Estimate]] = {metric: {} for metric in self.metrics}
         for (metric, _), family in by_baseline.items():
             estimates[metric].update(zip(family, steadied(list(family.values())), strict=True))
         return estimates

@@ -51,6 +51,8 @@ def _open(tables: Tables, row: dict[Any, Any]) -> Trained:
         raise UserError(f"{tables.folder.show('steps')} lacks this study's steps. Repeat its `insuray run`.")
     settings = json.loads(tables.where("arms", arm=row["arm"])["settings"].iloc[0])
     classifier = CLASSIFIERS[settings["classifier"]["model"]].model_validate(settings["classifier"])
+    if classifier.detects:
+        raise UserError("`explain` looks inside classifiers. A detector's report shows what it finds.")
     weights = section(store.load(row["trial"]), "weights") or _train_again(tables, settings, row)
     network = classifier.build(size := settings["data"]["size"], len(classes), None)
     network.load_state_dict(as_tensors(weights))

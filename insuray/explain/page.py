@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from insuray.data.images import Pixels, decode, encode_png, resize, unreadable
-from insuray.data.listing import is_image, list_files
+from insuray.data.listing import list_images
 from insuray.errors import UserError
 from insuray.evaluation import responses
 from insuray.explain.models import Trained, best_models
@@ -24,9 +24,7 @@ def write_explanation(
     study: Folder, paths: Sequence[Path], out: Folder, channels: int
 ) -> tuple[str, list[dict[str, Any]]]:
     """Where the page is, and each classifier's answer for each image."""
-    files = [
-        file for path in paths for file in (filter(is_image, list_files(path)) if path.is_dir() else [path])
-    ]
+    files = list_images(paths)
     if not 1 <= len(files) <= _MOST_IMAGES:
         raise UserError(f"A page takes from 1 to {_MOST_IMAGES} images, and these are {len(files)}.")
     if damaged := [file for file in files if decode(file) is None]:

@@ -3,6 +3,7 @@
 from insuray.models.backbones import BACKBONES, Backbone
 from insuray.models.classifier import Classifier
 from insuray.models.conv4 import Conv4
+from insuray.models.detector import Detector
 from insuray.models.shallow import Conv2, Conv2Before, LeNet
 from insuray.models.vgg import Vgg19
 
@@ -12,5 +13,6 @@ CLASSIFIERS: dict[str, type[Classifier]] = {
     "conv2_before": Conv2Before,
     "lenet": LeNet,
     "vgg19": Vgg19,
+    "mask_rcnn": Detector,
     **dict.fromkeys(BACKBONES, Backbone),
 }

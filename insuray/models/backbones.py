@@ -1,7 +1,7 @@
 """ImageNet architectures from timm, trained from scratch or from pretrained weights."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch
 from pydantic import Field
@@ -28,6 +28,7 @@ BACKBONES = {
     "inception_v3": Architecture("inception_v3.tv_in1k", 75, 0.012),
     "densenet121": Architecture("densenet121.tv_in1k", 32, 0.02),
 }
+_REMEDY = "Set classifier.weights to a folder that holds them, or classifier.pretrained to false."
 
 
 class Backbone(Classifier):
@@ -51,11 +52,10 @@ class Backbone(Classifier):
     def seconds_per_image(self, size: int) -> float:
         return BACKBONES[self.model].seconds_at_80 * (size / 80) ** 2
 
-    def pretrained_weights(self) -> Weights | None:
+    def pretrained_weights(self, remedy: str = _REMEDY) -> Weights | None:
         if not self.pretrained:
             return None
         file = self.weights / self.model / "model.safetensors" if self.weights else None
-        remedy = "Set classifier.weights to a folder that holds them, or classifier.pretrained to false."
         return find_weights(BACKBONES[self.model].timm_name, file, remedy, num_classes=0)
 
 
@@ -74,6 +74,22 @@ class Normalised(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         output: Tensor = self.network((images - self.mean) / self.std)
         return output
+
+
+class FrozenStages(nn.Module):
+    """The maps of some stages of a backbone. Training changes neither weights nor statistics."""
+
+    def __init__(self, model: str, stages: tuple[int, ...], pretrained: Output | None) -> None:
+        super().__init__()
+        self.stages = create(BACKBONES[model].timm_name, features_only=True, out_indices=stages)
+        self.stages.load_state_dict(as_tensors(pretrained or {}), strict=False)  # Later stages are left out.
+        self.requires_grad_(False).eval()
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(False)
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        return list(self.stages(images))
 
 
 def create(name: str, **options: Any) -> Normalised:

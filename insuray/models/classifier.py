@@ -1,13 +1,15 @@
 """What a study needs from a kind of classifier."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import ClassVar, NamedTuple
 
 from torch import nn
 
+from insuray.data.images import Images, Rows
+from insuray.evaluation.metrics import Answers
 from insuray.store.steps import Output
-from insuray.training.classifier import Recipe
+from insuray.training.classifier import Lesson, Recipe, predict, train
 
 MOST_PARAMETERS = 500_000_000
 
@@ -25,6 +27,9 @@ class Classifier(Recipe):
     model: str
     deconvolves: ClassVar[bool] = False
     """Whether it opens with two blocks of convolution, rectifier and 2×2 pooling. Others get Grad-CAM."""
+    detects: ClassVar[bool] = False
+    """Whether it learns from tiles and their marks, in place of patches."""
+    answers: ClassVar[type[Answers]] = Answers
 
     @abstractmethod
     def build(self, size: int, classes: int, pretrained: Output | None) -> nn.Module:
@@ -40,3 +45,11 @@ class Classifier(Recipe):
 
     def pretrained_weights(self) -> Weights | None:
         return None
+
+    def fit(self, network: nn.Module, lesson: Lesson) -> Iterator[float]:
+        """Train in place, yielding each step's loss."""
+        return train(network, self, lesson)
+
+    def answer(self, network: nn.Module, images: Images, targets: Rows) -> Output:
+        """Arrays by image, for `answers` to read. `scores` has the probability of each class."""
+        return {"scores": predict(network, images.pixels, self.precision)}

@@ -32,7 +32,7 @@ def published_generator(width: int, blocks: int) -> nn.Module:
         *normalised(nn.ConvTranspose2d(deep, 2 * width, 3, 2, 1, 1, bias=False)),
         *normalised(nn.ConvTranspose2d(2 * width, width, 3, 2, 1, 1, bias=False)),
     ]
-    return _small_weights(nn.Sequential(*layers, same(width, 3, 7, bias=True), nn.Tanh()))
+    return small_weights(nn.Sequential(*layers, same(width, 3, 7, bias=True), nn.Tanh()))
 
 
 def published_discriminator(width: int) -> nn.Module:
@@ -41,10 +41,10 @@ def published_discriminator(width: int) -> nn.Module:
     for before, stride in ((width, 2), (2 * width, 2), (4 * width, 1)):
         convolution = nn.Conv2d(before, 2 * before, 4, stride, 1, bias=False)
         layers += [convolution, nn.InstanceNorm2d(2 * before), nn.LeakyReLU(0.2)]
-    return _small_weights(nn.Sequential(*layers, nn.Conv2d(8 * width, 1, 4, 1, 1)))
+    return small_weights(nn.Sequential(*layers, nn.Conv2d(8 * width, 1, 4, 1, 1)))
 
 
-def _small_weights(network: nn.Module) -> nn.Module:
+def small_weights(network: nn.Module) -> nn.Module:
     for parameter in network.parameters():
         if parameter.ndim > 1:
             nn.init.normal_(parameter, std=0.02)

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from insuray.report.drawing import Panels
-from insuray.report.tables import METRIC_NAMES, setting_words
+from insuray.report.tables import METRIC_TITLES, setting_words
 
 MOST_PANELS, MOST_LINES = 18, 12
 _SETTINGS = ("data.", "classifier.", "mix.", "sources.")
@@ -34,7 +34,7 @@ def curve(grid: pd.DataFrame, x: str, test_set: str, metric: str) -> Any:
         if set(grid["mode"]) == {"replace"}
         else "Ratio of synthetic to real images"
     )
-    drawing = Panels(titles, x_title, METRIC_NAMES[metric])
+    drawing = Panels(titles, x_title, METRIC_TITLES[metric])
     for at, panel in enumerate(panels):
         span = _ordered(panel[x].dropna().unique().tolist())
         for rows in _groups(panel, by_line)[:MOST_LINES]:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from insuray.report.curves import MOST_PANELS, scale_x
 from insuray.report.drawing import Panels
-from insuray.report.tables import METRIC_NAMES, Tables, setting_words
+from insuray.report.tables import METRIC_TITLES, Tables, setting_words
 
 
 def pr_figure(tables: Tables, test_set: str) -> Any:
@@ -31,7 +31,7 @@ def gan_figure(tables: Tables, pool: str) -> Any:
     panels = {
         "Generator loss": (losses, "generator"),
         "Discriminator loss": (losses, "discriminator"),
-        "Distance from the target domain": (checkpoints, "distance"),
+        "Distance from the real images": (checkpoints, "distance"),
     }
     drawing = Panels(list(panels), "Step", "", shared=False)
     for at, (table, column) in enumerate(panels.values()):
@@ -48,7 +48,7 @@ def sorting_figure(tables: Tables) -> Any:
     if not (axes := [key for key in errors.columns if key.startswith("sources.") and key.endswith(".bins")]):
         return None
     measures = [measure for measure in ("domain_error", "sorting_seconds") if errors[measure].notna().any()]
-    drawing = Panels([METRIC_NAMES[measure] for measure in measures], "bins", "", shared=False)
+    drawing = Panels([METRIC_TITLES[measure] for measure in measures], "bins", "", shared=False)
     for x in axes:
         keys = [key for key in errors.columns if key.startswith(x.removesuffix("bins")) and key != x]
         for values, rows in list(errors.dropna(subset=x).groupby(["source", "n_seen", *keys]))[:MOST_PANELS]:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from insuray.report.curves import MOST_LINES, line_name, varying
 from insuray.report.drawing import Panels, text
-from insuray.report.tables import METRIC_NAMES, Tables, setting_words
+from insuray.report.tables import METRIC_TITLES, Tables, setting_words
 
 _UNITS = {
     "position": "Distance from the centre, in sides",
@@ -47,7 +47,7 @@ def classifiers(tables: Tables, test_set: str) -> pd.DataFrame:
 
 
 def cost_figure(table: pd.DataFrame, metric: str) -> Any:
-    figure = Panels([""], "Seconds to train and score", METRIC_NAMES[metric]).figure
+    figure = Panels([""], "Seconds to train and score", METRIC_TITLES[metric]).figure
     mode = "markers+text" if len(table) <= 6 else "markers"
     for key, name, colour in (("real", "real only", "#555555"), ("mixed", "with its mix", "#0072B2")):
         figure.add_scatter(

@@ -10,7 +10,7 @@ from plotly.offline import get_plotlyjs
 
 from insuray.bundled import DASHBOARDS
 from insuray.report import curves, figures, inside
-from insuray.report.tables import METRIC_NAMES, Tables
+from insuray.report.tables import METRIC_NAMES, METRIC_TITLES, Tables
 from insuray.store.files import Folder
 
 _PAGE = "report/index.html"
@@ -24,6 +24,7 @@ def write_report(folder: Folder) -> str:
         "tables": tables,
         "study": tables.study,
         "metric_names": METRIC_NAMES,
+        "metric_titles": METRIC_TITLES,
         "curves": curves,
         "figures": figures,
         "inside": inside,

@@ -7,15 +7,20 @@ from typing import Any
 import pandas as pd
 
 from insuray.store.files import Folder
-from insuray.store.tables import read_table
+from insuray.store.tables import has_table, read_table
 
 METRIC_NAMES = {
-    "accuracy": "Accuracy",
+    "accuracy": "accuracy",
     "f_measure": "F-measure",
-    "balanced_accuracy": "Balanced accuracy",
-    "domain_error": "Domain error",
-    "sorting_seconds": "Seconds to sort",
+    "balanced_accuracy": "balanced accuracy",
+    "box_ap": "box AP",
+    "box_map": "box mAP",
+    "mask_ap": "mask AP",
+    "mask_map": "mask mAP",
+    "domain_error": "domain error",
+    "sorting_seconds": "seconds to sort",
 }
+METRIC_TITLES = {metric: name[0].upper() + name[1:] for metric, name in METRIC_NAMES.items()}
 
 
 class Tables(dict[str, pd.DataFrame]):
@@ -26,6 +31,10 @@ class Tables(dict[str, pd.DataFrame]):
 
     def __missing__(self, name: str) -> pd.DataFrame:
         return self.setdefault(name, read_table(self.folder, name))
+
+    def has(self, name: str) -> bool:
+        """Whether the table has rows. A study of an earlier release lacks the later tables."""
+        return has_table(self.folder, name) and not self[name].empty
 
     def where(self, name: str, **wanted: object) -> pd.DataFrame:
         table = self[name]

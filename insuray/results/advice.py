@@ -5,16 +5,15 @@ from collections.abc import Iterator
 import pandas as pd
 
 from insuray.evaluation.scorebook import Judgement
+from insuray.report.tables import METRIC_NAMES
 from insuray.results.axes import in_words
 from insuray.results.recommendation import Recommendation
 from insuray.study.plan import Study
 
-_METRICS = {"accuracy": "accuracy", "f_measure": "F-measure", "balanced_accuracy": "balanced accuracy"}
-
 
 def advise(study: Study, found: Recommendation, grid: pd.DataFrame, verdicts: pd.DataFrame) -> Iterator[str]:
     """Paragraphs, of which the first is the answer."""
-    axes, metric = list(study.grid.axes), _METRICS[study.metric]
+    axes, metric = list(study.grid.axes), METRIC_NAMES[study.metric]
     if not (chosen := found.chosen) or not found.best_control:
         yield _why_no_verdict(grid)
         for best in found.arms():

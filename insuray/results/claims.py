@@ -19,7 +19,7 @@ def claim_table(measures: Measures) -> pd.DataFrame:
     """Intervals hold together over the claims."""
     sweep, rows = measures.study.sweep, []
     for protocol in dict.fromkeys(arm.protocol for arm in measures.plan.arms):
-        for claim in sweep.claims:
+        for claim in (claim for claim in sweep.claims if claim.protocol in (None, protocol)):
             found, why = _test(
                 claim, [arm for arm in measures.plan.arms if arm.protocol == protocol], measures
             )
@@ -42,12 +42,14 @@ def _test(claim: Claim, arms: Sequence[Arm], measures: Measures) -> tuple[Estima
     if claim.than_metric:
         scores += [(-weight, measures.scores(claim, claim.than_metric, arm)) for weight, arm in terms]
     found = estimate(contrast(scores), measures.resolution(claim))
+    if isinstance(claim.than, float):
+        found = found._replace(effect=found.effect - claim.than)
     return found, "It was measured on fewer than two seeds." if found.seeds < 2 else None
 
 
 def _terms(claim: Claim, arms: Sequence[Arm]) -> Terms:
     """The claim's effect as a weighted sum of arms. It is empty if the study lacks any of them."""
-    if claim.than_metric:
+    if claim.than_metric or isinstance(claim.than, float):
         terms = _mean(pick(arms, claim.arms), None)
     elif isinstance(claim.than, dict):
         baseline = "real" if claim.gains else None

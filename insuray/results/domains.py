@@ -28,7 +28,7 @@ def find_sortings(study: Study, pools: Sequence[Pool]) -> dict[str, Sorting]:
     labelled = cache(lambda size: load_images(study.domain_labels, size, study.store))
     sortings = {}
     for pool in pools:
-        source, fit = pool.feed.source, pool.draw.turns[0].sample.fit
+        source, fit = pool.feed.source, pool.fit
         if isinstance(source, CycleGan) and fit:
             output = study.store.load(fit.name, without=("weights/", "games/"))
             centres, known = section(output, "centres"), labelled(pool.feed.real.size)

@@ -5,8 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from insuray.report.tables import setting_words
 from insuray.results.pools import Pool
-from insuray.store.steps import Store, section
+from insuray.sources.source import by_game
+from insuray.store.steps import Store
+from insuray.study.plan import Study
+from insuray.study.tuning import Result, Tuning
 
 _POINTS = 100
 """The most rows for one game's losses. Each is the mean since the row before."""
@@ -14,11 +18,10 @@ _POINTS = 100
 
 def gan_tables(store: Store, pools: Sequence[Pool]) -> dict[str, pd.DataFrame]:
     games, losses, checkpoints = [], [], []
-    fits = {fit.name: pool.name for pool in reversed(pools) if (fit := pool.draw.turns[0].sample.fit)}
+    fits = {fit.name: pool.name for pool in reversed(pools) if (fit := pool.fit)}
     for step, pool in reversed(fits.items()):
-        output = section(store.load(step, without=("weights/",)), "games")
-        for game in dict.fromkeys(name.partition("/")[0] for name in output):
-            own = section(output, game)
+        output = store.load(step, without=("weights/",))
+        for game, own in by_game(output).items():
             games.append((pool, game, str(own["outcome"]), int(own["kept"])))
             for steps in np.array_split(np.arange(len(own["losses"])), min(_POINTS, len(own["losses"]))):
                 losses.append((pool, game, int(steps[-1]) + 1, *own["losses"][steps].mean(axis=0).tolist()))
@@ -32,6 +35,21 @@ def gan_tables(store: Store, pools: Sequence[Pool]) -> dict[str, pd.DataFrame]:
     }
 
 
+def tuning_table(tuning: Tuning, study: Study) -> pd.DataFrame:
+    rows = {}
+    axes = [key for key in study.grid.axes if not key.startswith(("classifier.", "mix.ratio"))]
+    for arm in (arm for arm in study.arms if tuning.contests[arm.name]):
+        winner, own = (
+            tuning.winner(arm),
+            [setting_words(key, arm.value(key)) for key in axes if arm.value(key) is not None],
+        )
+        for entrant in tuning.contests[arm.name]:
+            tried = ", ".join(map(setting_words, entrant.values, entrant.values.values(), strict=True))
+            row = ", ".join([arm.source, *own]), tried, *entrant.result(study.store), entrant is winner
+            rows[arm.source, entrant.fit.name] = row
+    return pd.DataFrame(rows.values(), columns=["generator", "candidate", *Result._fields, "won"])
+
+
 def gan_notes(gans: pd.DataFrame) -> list[str]:
     happened = {
         "collapsed": "collapsed, giving images with little variety",
@@ -39,7 +57,7 @@ def gan_notes(gans: pd.DataFrame) -> list[str]:
     }
     return [
         f"{count} of {len(gans)} GANs {happened[str(outcome)]}. The table `gans` has the step "
-        "that was kept; at 0 the generator is untrained. A lower lr for the source may help."
+        "that was kept; at 0 the game taught it nothing. A lower lr for the source may help."
         for outcome, count in gans["outcome"].value_counts().items()
         if outcome in happened
     ]

@@ -4,12 +4,13 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
+from typing import get_args
 
 import numpy as np
+import pandas as pd
 
-from insuray.evaluation.claims import Claim
+from insuray.evaluation.claims import SELF_TESTS, Claim, Quality
 from insuray.evaluation.intervals import Scores
-from insuray.evaluation.metrics import METRICS
 from insuray.evaluation.scorebook import Scorebook
 from insuray.results.domains import Sorting
 from insuray.results.probes import Reading, leave_each_out, readings
@@ -30,27 +31,32 @@ class Measures:
         scoring: Scoring,
         sortings: Mapping[str, Sorting],
         looks: Mapping[str, Output],
+        tables: Mapping[str, pd.DataFrame],
     ) -> None:
         """`sortings` are by pool, and `looks` by trial."""
         self.study, self.plan, self._book, self._sortings = study, plan, scoring.book, sortings
         self._cells = by_arm_and_seed(plan.cells)
         self._seconds = dict(zip(scoring.grid["trial"], scoring.grid["seconds"], strict=True))
+        self._quality = tables["quality"].set_index(["pool", "measure"])["value"].to_dict()
+        overall = tables["self_tests"][tables["self_tests"]["label"].isna()]
+        self._self_tests = overall.set_index(["trial", "test_set", "metric"])["value"].to_dict()
         self._probed = cache(lambda trial: readings(looks[trial]) if trial in looks else {})
 
     def scores(self, claim: Claim, metric: str, arm: Arm) -> Scores:
-        if metric in METRICS:
+        if metric in self._book.metrics and claim.test_set in self._book.answers:
             return self._book_for(claim.label).scores(arm.name, claim.test_set)[metric]
         by_seed, without = [], []
         for seed in self._book.seeds:
             found = [
-                self._read(metric, cell) or (math.nan, np.zeros(1)) for cell in self._cells[arm.name, seed]
+                self._read(claim, metric, cell) or (math.nan, np.zeros(1))
+                for cell in self._cells[arm.name, seed]
             ]
             by_seed.append(np.mean([value for value, _ in found]))
             without.append(np.mean(np.broadcast_arrays(*(parts for _, parts in found)), axis=0))
         return Scores(np.array(by_seed), np.array(np.broadcast_arrays(*without)))
 
     def resolution(self, claim: Claim) -> float:
-        if claim.metric in METRICS:
+        if claim.metric in self._book.metrics and claim.test_set in self._book.answers:
             return self._book.answers[claim.test_set].resolution(claim.metric)
         return 1 / max(len(self.study.domain_labels), 1) if claim.metric == "domain_error" else 0
 
@@ -65,7 +71,13 @@ class Measures:
         book.predicted = self._book.predicted
         return book
 
-    def _read(self, metric: str, cell: Cell) -> Reading | None:
+    def _read(self, claim: Claim, metric: str, cell: Cell) -> Reading | None:
+        if claim.test_set in SELF_TESTS:
+            scores = self._self_tests.get((cell.trial.name, claim.test_set, metric))
+            return None if scores is None else (scores, _NO_SET)
+        if metric in get_args(Quality):
+            value = self._quality.get((cell.draw and cell.draw.pool, metric))
+            return None if value is None else (value, _NO_SET)
         sorting = self._sortings.get(cell.draw.pool) if cell.draw else None
         match metric:
             case "seconds":

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import cv2
 import numpy as np
 import pandas as pd
 
-from insuray.data.images import Pixels, encode_png, first_of_each, resize
+from insuray.data.images import Images, Pixels, encode_png, first_of_each, resize
+from insuray.data.marks import boxes_of
 from insuray.results.domains import Sorting
 from insuray.results.pools import Pool
+from insuray.sources.source import by_game
 from insuray.store.steps import section
 from insuray.study.plan import Plan, Study
 from insuray.study.steps import Shelves
 from insuray.study.synthesis import sampled
 
-_MOST_POOLS, _PAIRS, _MEMBERS, _LARGEST = 8, 12, 11, 128
+_MOST_POOLS, _PAIRS, _MEMBERS, _SHEETS, _LARGEST = 8, 12, 11, 8, 128
 Picture = tuple[str, str, Pixels, Pixels | None]
 """Its kind, its caption, the image, and the real one to show it beside."""
 
@@ -25,7 +28,8 @@ def picture_table(
     shown: dict[str, Pool] = {}
     for pool in sorted(pools, key=lambda pool: -len(pool.feed.real)):
         arm = pool.cell.arm
-        shown.setdefault(f"{arm.source} {arm.protocol} {arm.size} {pool.feed.source!r}", pool)
+        own = [arm.value(key) for key in study.grid.axes if key.startswith("sources.")]
+        shown.setdefault(f"{arm.source} {arm.protocol} {arm.size} {own}", pool)
     rows = []
     for pool in list(shown.values())[:_MOST_POOLS]:
         for kind, caption, *images in _pictures(study, plan, pool, sortings.get(pool.name), shelves):
@@ -51,7 +55,9 @@ def _pictures(
     firsts = kept[
         first_of_each(kept.labels, dict.fromkeys(pool.feed.classes, max(1, _PAIRS // len(pool.feed.classes))))
     ]
-    for pixels, label, origin in zip(firsts.pixels, firsts.labels.tolist(), firsts.ids.tolist(), strict=True):
+    for pixels, label, origin in zip(
+        outlined(firsts), firsts.labels.tolist(), firsts.ids.tolist(), strict=True
+    ):
         yield (
             "sample",
             label,
@@ -69,11 +75,26 @@ def _pictures(
                 real.pixels[place[found["id"][at]]],
             )
 
+    if pool.fit:
+        game = next(iter(by_game(study.store.load(pool.fit.name, without=("weights/",))).values()))
+        sheets = list(zip(game["step"].tolist(), game.get("sheet", ()), strict=False))
+        for step, sheet in sheets[:: -(-len(sheets) // _SHEETS) or 1]:
+            yield from (("sheet", f"step {step}", pixels, None) for pixels in sheet)
+
     if sorting:
         for domain, pixels in zip(sorting.centres["domain"].tolist(), sorting.centres["pixels"], strict=True):
             yield "centre", domain, pixels, None
             for name in sorting.domains["id"][sorting.domains["nearest"] == domain][:_MEMBERS].tolist():
                 yield "member", domain, real.pixels[place[name]], None
+
+
+def outlined(images: Images) -> list[Pixels]:
+    """With the boxes of tiles drawn in."""
+    pictures = [np.array(pixels) for pixels in images.pixels]
+    for picture, marks in zip(pictures, () if images.marks is None else images.marks, strict=False):
+        for box in boxes_of(marks):
+            cv2.rectangle(picture, box[:2], (box.right - 1, box.bottom - 1), (255, 215, 0))
+    return pictures
 
 
 def small_png(pixels: Pixels) -> bytes:

@@ -10,7 +10,7 @@ from insuray.evaluation.features import EXTRACTORS
 from insuray.store.steps import section
 from insuray.study.plan import Cell, Plan, Study
 from insuray.study.pools import Draw
-from insuray.study.synthesis import Feed
+from insuray.study.synthesis import Feed, Fit
 
 _EXTRACTOR_OF = {
     **dict.fromkeys(("kid", "density", "coverage", "label_retention", "neighbour_distance"), "dinov2"),
@@ -28,6 +28,10 @@ class Pool:
     @property
     def feed(self) -> Feed:
         return self.draw.turns[0].sample.feed
+
+    @property
+    def fit(self) -> Fit | None:
+        return fit if isinstance(fit := self.draw.turns[0].sample.fit, Fit) else None
 
 
 def find_pools(study: Study, plan: Plan) -> list[Pool]:
@@ -52,17 +56,29 @@ def image_names(study: Study) -> dict[str, str]:
 def pool_table(pools: list[Pool], arms: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(
         [
-            (pool.name, pool.cell.arm.name, pool.cell.seed, pool.cell.fold, len(pool.feed.real))
+            (
+                pool.name,
+                pool.cell.arm.name,
+                pool.cell.seed,
+                pool.cell.fold,
+                len(pool.feed.real),
+                *_generator(pool),
+            )
             for pool in pools
         ],
-        columns=["pool", "arm", "seed", "fold", "n_seen"],
-    ).astype({"arm": "string"})
+        columns=["pool", "arm", "seed", "fold", "n_seen", "fit", "generator"],
+    ).astype(dict.fromkeys(("arm", "fit", "generator"), "string"))
     shaping = [
         key
         for key in arms.columns
         if key in ("protocol", "source", "data.size") or key.startswith("sources.")
     ]
     return table.join(arms[shaping], on="arm").drop(columns="arm")
+
+
+def _generator(pool: Pool) -> tuple[str | None, str | None]:
+    """The step that holds its weights, and its settings."""
+    return (pool.fit.name, pool.fit.gan.model_dump_json()) if pool.fit else (None, None)
 
 
 def synthetic_table(study: Study, pools: list[Pool], names: Mapping[str, str]) -> pd.DataFrame:
@@ -72,7 +88,7 @@ def synthetic_table(study: Study, pools: list[Pool], names: Mapping[str, str]) -
         )
         for pool in pools:
             for turn in pool.draw.turns:
-                output = study.store.load(turn.sample.name, without=("pixels", "seen"))
+                output = study.store.load(turn.sample.name, without=("pixels", "marks", "seen"))
                 rows = np.arange(len(output["ids"]))
                 origins, kept = (
                     [origin and names[origin] for origin in output["ids"].tolist()],

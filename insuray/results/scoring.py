@@ -12,11 +12,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from insuray.data.images import Rows
-from insuray.evaluation.metrics import METRICS, Predicted
+from insuray.evaluation.metrics import Predicted
 from insuray.evaluation.scorebook import Scorebook
-from insuray.store.steps import section
 from insuray.store.tables import table_writer
 from insuray.study.plan import Cell, Plan, Study
+from insuray.study.trials import answers_on
 
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 _COLUMNS = ("trial", "split", "image", "label", "predicted")
@@ -44,9 +44,8 @@ def score_trials(study: Study, plan: Plan, arms: pd.DataFrame, failures: Mapping
                 results[name] = {"status": "failed", "error": failures[name]}
                 continue
             output = study.store.load(name, without=("weights/",))
-            scores = section(output, "scores")
-            small = np.min_scalar_type(len(dataset.classes))
-            predicted[name] = {split: values.argmax(axis=2).astype(small) for split, values in scores.items()}
+            given = {split: answers_on(output, split) for split in answers[fold]}
+            predicted[name] = {split: truth.read(given[split]) for split, truth in answers[fold].items()}
             results[name] = {
                 "status": "done",
                 "seconds": float(output["seconds"]),
@@ -54,13 +53,11 @@ def score_trials(study: Study, plan: Plan, arms: pd.DataFrame, failures: Mapping
             }
             for split, truth in answers[fold].items():
                 results[name] |= zip(
-                    (f"{split}_{metric}" for metric in METRICS),
+                    (f"{split}_{metric}" for metric in truth.metrics),
                     truth.score(predicted[name][split]),
                     strict=True,
                 )
-                predictions.add(
-                    name, split, scored[fold][split], scores[split][-1], predicted[name][split][-1]
-                )
+                predictions.add(name, split, scored[fold][split], given[split]["scores"][-1])
         predictions.flush()
 
     book = Scorebook(
@@ -72,7 +69,9 @@ def score_trials(study: Study, plan: Plan, arms: pd.DataFrame, failures: Mapping
                 book.predicted[arm, split][seed] = over_folds(
                     [predicted[cell.trial.name][split] for cell in cells], split
                 )
-    blank: dict[str, object] = {f"{split}_{metric}": math.nan for split in scored[0] for metric in METRICS}
+    blank: dict[str, object] = {
+        f"{split}_{metric}": math.nan for split in scored[0] for metric in book.metrics
+    }
     blank |= {"seconds": math.nan, "parameters": None, "error": None}
     return Scoring(_grid(plan, arms, {name: blank | result for name, result in results.items()}), book)
 
@@ -130,11 +129,9 @@ class _Predictions:
         )
         self.targets = study.answers(np.arange(len(self.images))).targets
 
-    def add(
-        self, trial: str, split: str, rows: Rows, scores: NDArray[np.float32], predicted: Predicted
-    ) -> None:
+    def add(self, trial: str, split: str, rows: Rows, scores: NDArray[np.float32]) -> None:
         codes = [self.trials.setdefault(trial, len(self.trials)), self.splits.index(split)]
-        probability = scores[np.arange(len(rows)), predicted]
+        predicted, probability = scores.argmax(axis=1), scores.max(axis=1)
         self.parts.append(
             (
                 *(np.full(len(rows), code, np.int32) for code in codes),

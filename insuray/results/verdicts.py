@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from insuray.evaluation.metrics import METRICS, Metric
+from insuray.evaluation.metrics import Metric
 from insuray.evaluation.scorebook import Comparison, Judgement, Scorebook, judge
 from insuray.evaluation.worth import worth
 from insuray.study.arms import Arm
@@ -58,6 +58,6 @@ def _learning_curves(
     for name, learner in learners.items():
         if predictions := book.predicted[name, test_set].values():
             means = np.mean([book.answers[test_set].score(predicted) for predicted in predictions], axis=0)
-            for metric, mean in zip(METRICS, means, strict=True):
+            for metric, mean in zip(book.metrics, means, strict=True):
                 curves[learner, metric][n_real[name]] = mean
     return curves

@@ -10,8 +10,9 @@ from insuray.results.advice import advise
 from insuray.results.axes import describe_arms
 from insuray.results.claims import claim_table
 from insuray.results.classes import class_tables, pr_curves
+from insuray.results.detections import detection_tables
 from insuray.results.domains import domain_tables, find_sortings, merge_notes
-from insuray.results.gans import gan_notes, gan_tables
+from insuray.results.gans import gan_notes, gan_tables, tuning_table
 from insuray.results.measures import Measures
 from insuray.results.pictures import picture_table
 from insuray.results.pools import find_pools, image_names, pool_table, quality_tables, synthetic_table
@@ -19,6 +20,7 @@ from insuray.results.probes import load_looks, probe_tables
 from insuray.results.recommendation import recommend
 from insuray.results.record import arm_table, search_table, study_table
 from insuray.results.scoring import score_trials
+from insuray.results.selftests import self_test_table
 from insuray.results.verdicts import verdict_table
 from insuray.store.tables import write_tables
 from insuray.study.plan import Plan
@@ -51,7 +53,6 @@ def write_results(run: Run, plan: Plan) -> Summary:
         "trials": scoring.grid.drop_duplicates("trial"),
         "verdicts": verdicts,
         "recommendation": recommendation.table(),
-        "claims": claim_table(Measures(study, plan, scoring, sortings, looks)),
         "search": search_table(study.searching(), run.candidates),
         **class_tables(scoring.book, study.dataset.classes),
         "pr_curves": pr_curves(study, plan, scoring.book, recommendation.arms()),
@@ -63,7 +64,11 @@ def write_results(run: Run, plan: Plan) -> Summary:
         **gan_tables(study.store, pools),
         **probe_tables(study.store, plan, looks),
         "pictures": picture_table(study, plan, pools, sortings, run.shelves if pools else {}),
+        "tuning": tuning_table(run.tuning, study),
+        "self_tests": self_test_table(study, plan),
+        **detection_tables(run, plan, recommendation.arms()),
     }
+    tables["claims"] = claim_table(Measures(study, plan, scoring, sortings, looks, tables))
     notes = [*_notes(run, plan, tables["quality"]), *merge_notes(sortings), *gan_notes(tables["gans"])]
     write_tables(
         study.store.folder, tables | {"notes": pd.DataFrame({"note": pd.Series(notes, dtype="string")})}
@@ -84,6 +89,7 @@ def _notes(run: Run, plan: Plan, quality: pd.DataFrame) -> list[str]:
     for what, steps in (
         ("trials", plan.trials.values()),
         ("quality measurements", plan.inspections.values()),
+        ("tests on generated images", plan.self_tests.values()),
         ("sensitivity measurements", [*plan.looks.values(), *plan.views.values()]),
     ):
         if problems := [run.failures[step.name] for step in steps if step.name in run.failures]:
@@ -92,6 +98,12 @@ def _notes(run: Run, plan: Plan, quality: pd.DataFrame) -> list[str]:
     if count := len(set(unmeasured) - set(quality["pool"])):
         notes.append(
             f"Skipped image quality for {count} pools: it needs 6 synthetic, 6 real and 6 validation images."
+        )
+    if study.classifier.detects and not all(
+        item.mask or item.outlines for item in study.dataset.items if item.label == study.dataset.positive
+    ):
+        notes.append(
+            "Masks that were not given are cut from the boxes by GrabCut, and mask AP is against those."
         )
     if study.sweep.domain_labels and not study.domain_labels:
         notes.append(f"Skipped domain error: {study.sweep.domain_labels.name} lists no image of this data.")

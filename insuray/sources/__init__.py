@@ -2,13 +2,17 @@
 
 from insuray.sources.classical import Classical
 from insuray.sources.cyclegan import CycleGan
+from insuray.sources.dcgan import Dcgan
 from insuray.sources.folder import FolderSource
+from insuray.sources.paste import Paste
 from insuray.sources.render.source import Render
 from insuray.sources.source import Source
 
 SOURCES: dict[str, type[Source]] = {
     "classical": Classical,
     "cyclegan": CycleGan,
+    "dcgan": Dcgan,
     "folder": FolderSource,
+    "paste": Paste,
     "render": Render,
 }

@@ -1,6 +1,5 @@
 """Changed copies of the real images: the cheap source that a GAN ought to beat."""
 
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -27,11 +26,11 @@ class Classical(Source):
         real = inputs.real.of(inputs.classes)
         rng = random_stream(inputs.seed, "classical", turn)
         changed = []
-        for pixels in torch.tensor(real.pixels).split(256):
+        for pixels in torch.tensor(real.layers).split(256):
             images = to_signed(pixels)
             if self.transform != "hue":
                 images = warp(images, rng, self.degrees, self.zoom, self.shift, self.mirror)
             if self.transform != "geometric":
                 images = recolour(images, rng, self.hue)
             changed.append(to_pixels(images))
-        return replace(real, pixels=np.concatenate(changed))
+        return real.with_layers(np.concatenate(changed))

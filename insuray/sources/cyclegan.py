@@ -1,5 +1,6 @@
 """Moves each real image to another hue domain with a CycleGAN (Wang Jinna et al.)."""
 
+import itertools
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor, nn
 
-from insuray.data.images import Images, Item, Pixels
+from insuray.data.images import Images, Item, Pixels, resize
 from insuray.hashing import random_stream
 from insuray.models import translators
 from insuray.settings import Location, Share
@@ -27,6 +28,8 @@ from insuray.training.gan import own_share, play
 
 _JUDGED = 64
 """The most images of a domain that a checkpoint is measured on."""
+_PIECE, _MARGIN = 1536, 32
+"""A large photo is translated in pieces of this side, each seen with a margin."""
 
 
 class CycleGan(Gan):
@@ -53,13 +56,13 @@ class CycleGan(Gan):
             least = ", and at least 24" if self.network == "published" else ""
             raise ValueError(f"needs a data.size that is a multiple of 4{least}, not {size}")
 
-    def cost(self, size: int) -> tuple[float, float]:
+    def cost(self, size: int, classes: int) -> tuple[float, float]:
         per_pixel = 2e-6 * self.width / 16 if self.network == "light" else 4e-5 * (self.width / 32) ** 2
         seconds = 2 * self.steps * (0.004 + per_pixel * size**2 * self.batch_size / self.workers)
         per_block = (36 if self.network == "light" else 288) * self.width**2
         return seconds, 16 * (self.blocks + 1) * per_block + 16 * self.steps
 
-    def fit(self, inputs: Inputs, advance: Advance) -> Output:
+    def fit(self, inputs: Inputs, advance: Advance, pretrained: Output | None = None) -> Output:
         real = inputs.real.of(inputs.classes)
         output = self._sort(real, inputs.imported)
         domain = output["domains/domain"]
@@ -82,18 +85,44 @@ class CycleGan(Gan):
         device = Device.find(self.precision)
         rng = random_stream(inputs.seed, "views", turn)
         domain = fitted["domains/domain"]
-        pixels = np.empty_like(real.pixels)
+        layers = real.layers.copy()
         for start, end in domains.choose_partners(domain).items():
-            generator = device.place(self._generator())
-            generator.load_state_dict(as_tensors(section(fitted, f"weights/{start} to {end}")))
+            generator = self._trained(fitted, start, end)
             members = np.flatnonzero(domain == start)
             for rows in np.split(members, range(32, len(members), 32)):
-                images = to_signed(device.hold(real.pixels[rows]))
+                images = to_signed(device.hold(layers[rows]))
                 if turn:  # A generator has one answer for each image, so later turns show it another view.
                     images = warp(images, rng, mirror=False)
                 with torch.no_grad(), device.autocast():
-                    pixels[rows] = to_pixels(generator(images))
-        return replace(real, pixels=pixels)
+                    layers[rows] = to_pixels(torch.cat([generator(images[:, :3]), images[:, 3:]], 1))
+        return real.with_layers(layers)
+
+    def translate(self, fitted: Output, photo: Pixels) -> tuple[Pixels, str]:
+        """A photo of any size, and from which domain to which it went."""
+        centres, partners = section(fitted, "centres"), domains.choose_partners(fitted["domains/domain"])
+        size = centres["pixels"].shape[1]
+        described = dict(zip(centres["domain"].tolist(), self.describe(centres["pixels"]), strict=True))
+        # A domain that was halved has no centre, and its first half stands for it.
+        kept = {name: centre for name, centre in described.items() if name in partners}
+        start = (
+            str(domains.assign(self.describe(resize(photo, size)[None]), kept)[0]) if kept else min(partners)
+        )
+        generator, device = self._trained(fitted, start, partners[start]), Device.find(self.precision)
+        height, width = photo.shape[:2]
+        edges = [(_MARGIN, _MARGIN + -side % 4) for side in (height, width)]
+        padded, translated = np.pad(photo, [*edges, (0, 0)], "symmetric"), np.empty_like(photo)
+        for top, left in itertools.product(range(0, height, _PIECE), range(0, width, _PIECE)):
+            piece = padded[None, top:, left:][:, : _PIECE + 2 * _MARGIN, : _PIECE + 2 * _MARGIN]
+            with torch.no_grad(), device.autocast():
+                (made,) = to_pixels(generator(to_signed(device.hold(piece))))
+            place = translated[top : top + _PIECE, left : left + _PIECE]
+            place[:] = made[_MARGIN:, _MARGIN:][: len(place), : place.shape[1]]
+        return translated, f"{start} to {partners[start]}"
+
+    def _trained(self, fitted: Output, start: str, end: str) -> nn.Module:
+        generator = Device.find().place(self._generator())
+        generator.load_state_dict(as_tensors(section(fitted, f"weights/{start} to {end}")))
+        return generator
 
     def _sort(self, real: Images, named: Images) -> Output:
         """Each image's domain before and after merging, with the centres and the time that sorting took."""
@@ -145,7 +174,7 @@ class CycleGan(Gan):
             judged.append(to_signed(images[-1][: held if held > 1 else None][:_JUDGED]))
             rng = random_stream(seed, "gan order", side)
             order = epochs(np.arange(held, len(pixels)), self.steps * self.batch_size, rng)
-            orders.append(torch.tensor(own_share(order.reshape(self.steps, -1)), device=device.where))
+            orders.append(torch.tensor(order.reshape(self.steps, -1)[:, own_share()], device=device.where))
 
         def batch(step: int) -> list[Tensor]:
             advance(1 / self.steps)

@@ -3,13 +3,15 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from insuray.data.images import Images, Item
+from insuray.errors import suggest
+from insuray.models.classifier import Weights
 from insuray.settings import Settings, Share
-from insuray.store.steps import Output
+from insuray.store.steps import Output, section
 from insuray.training.gan import GanRecipe
 
 Filter = Literal["none", "confidence", "realism", "copy"]
@@ -30,6 +32,7 @@ class Inputs:
     seed: int
     every_class: tuple[str, ...] = ()
     """Those that the classifier tells apart."""
+    positive: str | None = None
 
 
 class Source(Settings):
@@ -43,6 +46,21 @@ class Source(Settings):
     """The share of each class that passes the filter."""
     hands_on_imports: ClassVar[bool] = False
     """Whether its synthetic images are the imported ones, and so can run out."""
+    needs_every_class: ClassVar[bool] = False
+    """Whether it is shown the trial's images of the other classes even under `protocol: paper`."""
+
+    def __str__(self) -> str:
+        """As the value of another source's setting: its kind, and what was set."""
+        changed = self.model_dump(mode="json", exclude={"kind"}, exclude_defaults=True)
+        return " ".join([self.kind, *(f"{key}={value}" for key, value in changed.items())])
+
+    def needs_marks(self) -> bool:
+        """Whether it needs the masks of the real images even for a classifier."""
+        return False
+
+    def generator(self) -> Gan | None:
+        """What has to be trained before it can be sampled."""
+        return None
 
     def unfiltered(self) -> Self:
         return self.model_copy(update={"filter": "none", "keep": 1.0})
@@ -57,6 +75,7 @@ class Source(Settings):
 
         A trial takes the first images of each class from turns 0, 1, ..., so its synthetic images are
         among those of any higher ratio. The result's `ids` say what each image was made from, or are empty.
+        If the real images have marks, so must the result.
         """
 
     def imports(self) -> tuple[list[Item], list[str]]:
@@ -70,10 +89,38 @@ class Source(Settings):
 class Gan(Source, GanRecipe):
     """A source that has to be trained first, on Ray Train."""
 
+    tune: dict[str, list[Any]] = Field(default_factory=dict)
+    """Values for some settings. Every combination is trained, and the best on validation is the one used."""
+
+    @field_validator("tune", mode="before")
+    @classmethod
+    def _lists(cls, tune: object) -> object:
+        if not isinstance(tune, dict):
+            return tune
+        settings = [key for key in cls.model_fields if key not in (*Source.model_fields, "tune")]
+        for key, values in tune.items():
+            if key not in settings:
+                raise ValueError(f"cannot tune '{key}'. {suggest(key, settings).rstrip('.')}")
+            if not isinstance(values, list) or not values:
+                raise ValueError(f"should list the values of {key}, in square brackets")
+        return tune
+
+    def generator(self) -> Gan:
+        return self
+
+    def pretrained_weights(self) -> Weights | None:
+        return None
+
     @abstractmethod
-    def fit(self, inputs: Inputs, advance: Advance) -> Output:
+    def fit(self, inputs: Inputs, advance: Advance, pretrained: Output | None = None) -> Output:
         """Train on all workers alike. Return `weights/...`, and under `games/NAME/` what `supervise` gave."""
 
     @abstractmethod
-    def cost(self, size: int) -> tuple[float, float]:
+    def cost(self, size: int, classes: int) -> tuple[float, float]:
         """About the seconds that `fit` takes cores with bfloat16, and the bytes that it returns."""
+
+
+def by_game(fitted: Output) -> dict[str, Output]:
+    """The history of each game in what `Gan.fit` gave."""
+    games = section(fitted, "games")
+    return {name: section(games, name) for name in dict.fromkeys(key.rpartition("/")[0] for key in games)}

@@ -33,9 +33,13 @@ def table_writer(folder: Folder, name: str, schema: pa.Schema) -> Iterator[parqu
         yield writer
 
 
+def has_table(folder: Folder, name: str) -> bool:
+    return folder.exists(_file(name))
+
+
 def read_table(folder: Folder, name: str) -> pd.DataFrame:
     shown = folder.show(_file(name))
-    if not folder.exists(_file(name)):
+    if not has_table(folder, name):
         raise UserError(f"{shown} does not exist. Name the --out folder of an `insuray run` that has ended.")
     try:
         with folder.open(_file(name)) as file:

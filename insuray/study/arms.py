@@ -39,7 +39,8 @@ class Arm:
         """The setting with this dotted key, or None if it does not apply to the arm."""
         section, _, setting = key.rpartition(".")
         holders = {"classifier": self.classifier, "mix": self.mix, f"sources.{self.source}": self.settings}
-        return getattr((holders | {"": self, "data": self}).get(section), setting, None)
+        value = getattr((holders | {"": self, "data": self}).get(section), setting, None)
+        return str(value) if isinstance(value, Source) else value
 
     def without_source(self) -> Arm:
         """The same real images, and nothing else."""

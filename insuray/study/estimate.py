@@ -8,7 +8,8 @@ import torch
 
 from insuray.study.plan import Study
 from insuray.study.search import recall, winner
-from insuray.study.steps import Step, stages
+from insuray.study.steps import stages
+from insuray.study.tuning import Tuning
 from insuray.training.device import has_fast_bfloat16
 
 _START_SECONDS = {"driver": 0, "train": 15, "task": 3, "tune": 12}
@@ -24,8 +25,9 @@ class Work:
 
 
 def estimate_work(study: Study) -> dict[str, Work]:
-    """By kind of step, for this processor. Until a search has run, any arm stands for its winner."""
-    arms, wanted = study.arms, list[Step]()
+    """By kind of step, for this processor. Until a winner is known, any candidate stands for it."""
+    tuning = Tuning(study.arms, study.planner)
+    arms, wanted = tuning.settled(), tuning.wanted()
     if searching := study.searching():
         best = winner(recall(study.store.load(searching.name))) if study.store.has(searching.name) else None
         arms, wanted = [searching.arm(best.point)] if best else arms[-1:], [searching]
@@ -34,7 +36,7 @@ def estimate_work(study: Study) -> dict[str, Work]:
     cores, slowness = os.cpu_count() or 1, 1 if has_fast_bfloat16(torch.device("cpu")) else 2.5
     work: dict[str, Work] = {}
     for group in stages(wanted):
-        entry = work.setdefault(group[0].kind, Work(group[0].title))
+        entry = work.setdefault(group[0].kind, Work(group[-1].title))
         steps = [step for step in group if step.name in missing]
         entry.run, entry.reuse = entry.run + len(steps), entry.reuse + len(group) - len(steps)
         if steps:

@@ -4,16 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from insuray.data.dataset import Dataset, split_items
 from insuray.data.images import Rows
-from insuray.data.reading import Reading, read_items
+from insuray.data.reading import Reader, Reading
 from insuray.errors import UserError
+from insuray.evaluation.claims import SELF_TESTS
 from insuray.evaluation.features import EXTRACTORS
 from insuray.evaluation.metrics import Answers, Metric
+from insuray.models.classifier import Classifier
 from insuray.sources.domain_labels import read_domain_labels
 from insuray.sources.render.files import rendered_items
 from insuray.store.steps import Store
@@ -26,9 +28,10 @@ from insuray.study.pools import Draw
 from insuray.study.probing import Look, Series, Views
 from insuray.study.quality import Inspect
 from insuray.study.search import Searching, corners
+from insuray.study.selftest import SelfTesting
 from insuray.study.steps import Fetch, Step
-from insuray.study.sweep import Sensitivity
-from insuray.study.trials import Trial
+from insuray.study.sweep import SelfTest, Sensitivity, Sweep
+from insuray.study.trials import Model, Trial
 
 _SHOWN, _MOST_VIEWED = 9, 4
 
@@ -56,13 +59,16 @@ class Plan:
     """By trial."""
     views: Mapping[str, Views] = field(default_factory=dict)
     """By arm."""
+    self_tests: Mapping[str, SelfTesting] = field(default_factory=dict)
+    """By trial."""
 
     @cached_property
     def trials(self) -> dict[str, Trial]:
         return {cell.trial.name: cell.trial for cell in self.cells}
 
     def wanted(self) -> list[Step]:
-        return [*self.trials.values(), *self.inspections.values(), *self.looks.values(), *self.views.values()]
+        parts = self.trials, self.inspections, self.looks, self.views, self.self_tests
+        return [step for part in parts for step in part.values()]
 
 
 class Study:
@@ -75,8 +81,10 @@ class Study:
         for arm in self.arms:
             arm.classifier.check(arm.size)
         _require_rounds(self.arms)
+        self.classifier = _one_task(self.arms, self.sweep)
+        """Any of them, since all answer alike."""
         self.dataset = self._read()
-        check_claims(self.sweep.claims, self.dataset.test_sets)
+        check_claims(self.sweep.claims, [*self.dataset.test_sets, *SELF_TESTS])
         file = self.sweep.domain_labels
         self.domain_labels = read_domain_labels(file, self.dataset.items) if file else []
         self.notes = list(self.dataset.notes)
@@ -121,8 +129,21 @@ class Study:
                     cells.append(cell := Cell(arm, seed, fold, trial))
                     if self.sweep.quality.measure and cell.draw and cell.draw.pool not in inspections:
                         inspections[cell.draw.pool] = self.planner.inspect(cell.draw.turns[0])
-        plan = Plan(arms, cells, inspections)
+        tested = [cell for cell in cells if cell.draw and cell.arm.protocol == "paper"]
+        settings = self.sweep.self_test
+        tests = {cell.trial.name: self._self_test(cell, settings) for cell in tested if settings}
+        plan = Plan(arms, cells, inspections, self_tests=tests)
         return self._probed(plan, self.sweep.sensitivity) if self.sweep.sensitivity else plan
+
+    def _self_test(self, cell: Cell, settings: SelfTest) -> SelfTesting:
+        assert cell.draw
+        training, supply, existing = cell.trial.training, None, None
+        if settings.images:
+            wanted = dict.fromkeys(cell.draw.counts, settings.images)
+            supply = self.planner.draw(cell.arm, replace(training, synthetic=None), wanted, cell.fold)
+        if settings.finetune:
+            existing = Model(self.planner.trial(cell.arm.all_real(), cell.seed, cell.fold).training)
+        return SelfTesting(settings, training, supply, existing)
 
     def _probed(self, plan: Plan, settings: Sensitivity) -> Plan:
         """With every trial's sensitivity, and views inside the last arm of the first few classifiers."""
@@ -154,25 +175,41 @@ class Study:
         classes, positive, part = self.dataset.classes, self.dataset.positive, self.dataset.table.iloc[rows]
         targets = np.searchsorted(classes, part["label"].to_numpy(str))
         groups = np.unique(part["group"].to_numpy(str), return_inverse=True)[1]
-        return Answers(targets, groups, len(classes), None if positive is None else classes.index(positive))
+        index = None if positive is None else classes.index(positive)
+        return self.classifier.answers(targets, groups, len(classes), index)
 
     @cached_property
     def metric(self) -> Metric:
         """What arms are chosen on. Where a class is rare, accuracy would reward ignoring it."""
         if self.sweep.verdicts.metric != "auto":
             return self.sweep.verdicts.metric
+        if self.classifier.detects:
+            return "box_map"
         support = self.answers(self.dataset.rows("val")).support
         return "balanced_accuracy" if support.max() > 2 * support.min() else "accuracy"
 
     def _read(self) -> Dataset:
         data = self.sweep.data
+        reader = Reader(self.store, data.positive, data.negative, self.classifier.detects)
         if not data.path:
-            return split_items(Reading(rendered_items(data.rendered), []), data, self.store)
+            return split_items(Reading(rendered_items(data.rendered), []), data, reader)
         if Path(self.store.folder.root).is_relative_to(data.path):
             raise UserError(
                 f"--out lies inside the data, {data.path}, and would be read as a class. Name another."
             )
-        return split_items(read_items(data.path, data.positive, self.store, data.boxes), data, self.store)
+        return split_items(reader.read(data.path, data.boxes), data, reader)
+
+
+def _one_task(arms: Sequence[Arm], sweep: Sweep) -> Classifier:
+    first = arms[0].classifier
+    if any(arm.classifier.detects != first.detects for arm in arms):
+        raise UserError("A detector learns from tiles, and a classifier from patches. Give each a sweep.")
+    if first.detects and (sweep.sensitivity or not sweep.data.path):
+        raise UserError("A detector takes neither `sensitivity` nor data.rendered. Leave that out.")
+    for metric in {sweep.verdicts.metric, *(claim.metric for claim in sweep.claims)} & {*get_args(Metric)}:
+        if metric not in first.answers.metrics:
+            raise UserError(f"{metric} is a measure of detectors. Set classifier.model to mask_rcnn.")
+    return first
 
 
 def _require_rounds(arms: Sequence[Arm]) -> None:

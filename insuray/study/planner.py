@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from insuray.data.splits import draw_order
 from insuray.errors import UserError, suggest
 from insuray.evaluation.features import EXTRACTORS
 from insuray.hashing import derive_seed, digest
+from insuray.models.classifier import Classifier
 from insuray.sources.filters import kept_count
 from insuray.sources.render.source import Render
 from insuray.sources.source import Gan, Source
@@ -36,7 +37,7 @@ _MOST_ROUNDS, _FEEDBACK_SCENES = 20, 16
 class Planner:
     def __init__(self, dataset: Dataset, store: Store, extractors: Mapping[str, Fetch]) -> None:
         self.dataset, self.store = dataset, store
-        self.catalogue = Catalogue()
+        self.catalogue = Catalogue(dataset.positive)
         self.imports: dict[str, Imports] = {}
         self.describers = {
             name: Describer(EXTRACTORS[name], fetch, self._real) for name, fetch in extractors.items()
@@ -51,12 +52,20 @@ class Planner:
     def trial(self, arm: Arm, seed: int, fold: int) -> Trial:
         arm.classifier.check(arm.size)
         real, synthetic = self._counts(arm, fold)
-        selection = self._subset(arm.size, real, seed, fold)
-        training = Training(arm.classifier, self._pretrained(arm), self.dataset.classes, selection, seed)
+        marked, classes, positive = arm.classifier.detects, self.dataset.classes, self.dataset.positive
+        training = Training(
+            arm.classifier,
+            self._pretrained(arm.classifier),
+            classes,
+            self._real(arm.size, self._subset(real, seed, fold), marked),
+            seed,
+            None if positive is None else classes.index(positive),
+        )
         if arm.settings and any(synthetic.values()):
-            training = replace(training, synthetic=self._draw(arm, arm.settings, training, synthetic, fold))
+            training = replace(training, synthetic=self.draw(arm, training, synthetic, fold))
         return Trial(
-            training, {split: self._real(arm.size, rows) for split, rows in self._scored[fold].items()}
+            training,
+            {split: self._real(arm.size, rows, marked) for split, rows in self._scored[fold].items()},
         )
 
     def examples(self, size: int, labels: Sequence[str], count: int) -> Selection:
@@ -65,7 +74,7 @@ class Planner:
         rows = rows[np.isin(self._labels[rows], labels)]
         return self._real(size, rows[draw_order(self._ids[rows].tolist(), 0)][:count])
 
-    def inspect(self, turn: Turn) -> Inspect:
+    def inspect(self, turn: Turn, extractors: Collection[str] = EXTRACTORS) -> Inspect:
         real = turn.sample.feed.real
         rows = self._scored[0]["val"]
         held_out = self._real(real.size, rows[draw_order(self._ids[rows].tolist(), 0)][:BLOCK])
@@ -78,6 +87,7 @@ class Planner:
                 describer.real(real.size, held_out.rows),
             )
             for name, describer in self.describers.items()
+            if name in extractors
         }
         return Inspect(turn, held_out, views)
 
@@ -119,9 +129,12 @@ class Planner:
             raise UserError("protocol: paper generates only the positive class. Name it with data.positive.")
         return (positive,)
 
-    def _draw(self, arm: Arm, source: Source, training: Training, wanted: Counts, fold: int) -> Draw:
-        feed = self._feed(arm, source, training, fold)
-        fit: Step | None = Fit(source, feed) if isinstance(source, Gan) else None
+    def draw(self, arm: Arm, training: Training, wanted: Counts, fold: int) -> Draw:
+        """So many images from the arm's source, for a `training` that has none yet."""
+        source = arm.settings
+        assert source
+        feed, gan = self._feed(arm, source, training, fold), source.generator()
+        fit: Step | None = Fit(gan, replace(feed, source=gan), self._pretrained(gan)) if gan else None
         aimed, may_leak = isinstance(source, Render) and source.feedback, arm.protocol == "paper"
         per_turn = Counter(self._labels[feed.real.rows].tolist())
         items = self.imports[files_key(source)].items
@@ -163,15 +176,18 @@ class Planner:
         )
 
     def _feed(self, arm: Arm, source: Source, training: Training, fold: int) -> Feed:
-        classes, real, every = self._generated(arm), training.real, self.dataset.classes
+        classes, rows, every = self._generated(arm), training.real.rows, self.dataset.classes
         try:
             source.check(arm.size, every, classes, classes if arm.protocol == "paper" else every)
         except ValueError as error:
             raise UserError(f"sources.{arm.source} {error}.") from None
         if arm.protocol == "paper":  # The source gets every training image of its classes.
             everything = {label: self._available[fold][label] for label in classes}
-            real = self._subset(arm.size, everything, derive_seed(training.seed, "paper"), fold)
-        if isinstance(source, Gan) and np.isin(self._labels[real.rows], classes).sum() < 2:
+            others = rows[~np.isin(self._labels[rows], classes) & source.needs_every_class]
+            rows = np.concatenate([self._subset(everything, derive_seed(training.seed, "paper"), fold), others])
+        if arm.classifier.detects and source.hands_on_imports:
+            raise UserError(f"sources.{arm.source} has no boxes, which a detector needs. Leave it out.")
+        if source.generator() and np.isin(self._labels[rows], classes).sum() < 2:
             raise UserError(
                 f"sources.{arm.source} needs at least two real images to train on. Raise mix.real."
             )
@@ -180,7 +196,8 @@ class Planner:
         imported = self.catalogue.select(
             key, self.imports[key].items, arm.size, self.imports[key].usable[fold]
         )
-        return Feed(source, real, imported, classes, training.seed, every)
+        real = self._real(arm.size, rows, arm.classifier.detects or source.needs_marks())
+        return Feed(source, real, imported, classes, training.seed, every, self.dataset.positive)
 
     def _scoring(self, source: Source, sample: Sample, count: int, training: Training) -> Step | None:
         if source.filter == "confidence":
@@ -190,19 +207,19 @@ class Planner:
             return Realism(sample, describer.synthetic(sample, count), describer.real(real.size, real.rows))
         return Novelty(sample) if source.filter == "copy" else None
 
-    def _subset(self, size: int, counts: Counts, seed: int, fold: int) -> Selection:
+    def _subset(self, counts: Counts, seed: int, fold: int) -> Rows:
         if (seed, fold) not in self._orders:
             rows = self._train[fold]
             self._orders[seed, fold] = rows[draw_order(self._ids[rows].tolist(), seed)]
         order = self._orders[seed, fold]
-        return self._real(size, order[first_of_each(self._labels[order], counts)])
+        return order[first_of_each(self._labels[order], counts)]
 
-    def _real(self, size: int, rows: Rows) -> Selection:
-        return self.catalogue.select("real", self.dataset.items, size, rows)
+    def _real(self, size: int, rows: Rows, marked: bool = False) -> Selection:
+        return self.catalogue.select("real", self.dataset.items, size, rows, marked)
 
-    def _pretrained(self, arm: Arm) -> Fetch | None:
+    def _pretrained(self, network: Classifier | Gan) -> Fetch | None:
         """Kept by settings, since finding weights in a folder means reading them."""
-        if (key := digest(arm.classifier.model_dump(mode="json"))) not in self._weights:
-            weights = arm.classifier.pretrained_weights()
+        if (key := digest(network.model_dump(mode="json"))) not in self._weights:
+            weights = network.pretrained_weights()
             self._weights[key] = Fetch(weights) if weights else None
         return self._weights[key]

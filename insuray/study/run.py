@@ -9,6 +9,7 @@ from insuray.errors import ClusterError, UserError
 from insuray.study.plan import Plan, Study
 from insuray.study.search import Candidate, Searching, recall, record, winner
 from insuray.study.steps import Bench, Shelves, Step, stages
+from insuray.study.tuning import Tuning
 
 Progress = Callable[[str, float], None]
 """Told a step's name, and the share of it that is done."""
@@ -44,10 +45,17 @@ class Run:
         plan = study.plan(arms)  # Refusals come before any download.
         if not self._fetch_extractors():
             plan = study.plan(arms)
+        if auditions := self.tuning.wanted():
+            self._finish(auditions)
+            plan = study.plan(self.tuning.settled())
         if searching:
             plan = study.plan([searching.arm(self._search(searching).point)])
         self._finish(plan.wanted())
         return plan
+
+    @cached_property
+    def tuning(self) -> Tuning:
+        return Tuning(self.study.arms, self.study.planner)
 
     @cached_property
     def shelves(self) -> Shelves:

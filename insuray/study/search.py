@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from insuray.errors import UserError
-from insuray.evaluation.metrics import METRICS, Answers, Metric
+from insuray.evaluation.metrics import Answers, Metric
+from insuray.sources.source import Gan
 from insuray.store.steps import Output
 from insuray.study.arms import NO_SOURCE, Arm
 from insuray.study.grid import Grid, Range
@@ -16,7 +17,6 @@ from insuray.study.planner import Planner
 from insuray.study.steps import Bench, Step, stages
 from insuray.study.sweep import Search
 from insuray.study.trials import Trial
-from insuray.training.classifier import predict
 
 SEARCH_SEED = -1
 """No sweep can name it, so the winner's seeds are always fresh."""
@@ -60,6 +60,10 @@ class Searching(Step):
         return space | ({"source": count} if (count := len(self.grid.sweep.sources)) > 1 else {})
 
     def check(self) -> None:
+        if any(isinstance(arm.settings, Gan) and arm.settings.tune for arm in corners(self.grid).arms):
+            raise UserError(
+                "A search chooses among a source's lists itself. Move the source's `tune` into them."
+            )
         if not self.space():
             raise UserError(
                 "search has nothing to choose from. Give a setting a list, or a `low` and a `high`."
@@ -119,11 +123,11 @@ class Searching(Step):
         for stage in stages(filter(None, trial.needs()), bench.store):
             for need in stage:
                 bench.store.save(need.name, need.run(quiet))
-        classifier, pixels = trial.training.classifier, bench.images(trial.scored["val"]).pixels
+        classifier, images = trial.training.classifier, bench.images(trial.scored["val"])
         for step, network in trial.training.run(bench):
             for _ in range(step * RUNGS // classifier.steps - (step - 1) * RUNGS // classifier.steps):
-                predicted = predict(network, pixels, classifier.precision).argmax(axis=1)
-                yield float(self.answers.score(predicted[None])[METRICS.index(self.metric)])
+                predicted = self.answers.read(trial.training.answer(network, images))
+                yield float(self.answers.score(predicted[None])[self.answers.metrics.index(self.metric)])
 
     def _trial(self, arm: Arm) -> Trial:
         trial = self.planner.trial(arm, SEARCH_SEED, 0)

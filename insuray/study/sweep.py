@@ -58,7 +58,7 @@ def _round(number: float) -> int:
 
 class Verdicts(Settings):
     metric: Literal["auto", Metric] = "auto"
-    """What arms are chosen on. `auto` is accuracy, or balanced accuracy if a class is rare."""
+    """What arms are chosen on. `auto` is accuracy, balanced accuracy if a class is rare, or box mAP."""
     min_gain: Share = Field(0.01, gt=0, lt=1)
 
 
@@ -92,6 +92,17 @@ class Sensitivity(Shots):
         return usual if value is True else usual | value if isinstance(value, dict) else value
 
 
+class SelfTest(Settings):
+    """The test on generated images that arms get under `protocol: paper`."""
+
+    images: int | None = Field(None, ge=2, le=100_000)
+    """So many generated images of each class. The default is all that the arm trains on, real ones too."""
+    train: Share = Field(0.7, ge=0.5, lt=1)
+    folds: int | None = Field(None, ge=2, le=20)
+    finetune: bool = False
+    """Whether to start from the classifier of the real images, after testing that on all of the images."""
+
+
 class Search(Settings):
     trials: int = Field(20, ge=1, le=10_000)
     searcher: Literal["optuna", "random"] = "optuna"
@@ -123,6 +134,7 @@ class Sweep(Settings):
     verdicts: Verdicts = Verdicts()
     quality: Quality = Quality()
     sensitivity: Sensitivity | None = None
+    self_test: SelfTest | None = None
     search: Search | None = None
     claims: tuple[Claim, ...] = ()
     domain_labels: Location | None = None

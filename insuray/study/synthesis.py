@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from insuray.data.images import Images
 from insuray.sources.source import Gan, Inputs, Source
 from insuray.store.steps import Output
-from insuray.study.steps import Bench, Selection, Step
+from insuray.study.steps import Bench, Fetch, Selection, Step
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,15 +19,16 @@ class Feed:
     classes: tuple[str, ...]
     seed: int
     every_class: tuple[str, ...]
+    positive: str | None
+    """It matters only with marks, and is then part of the name of `real`."""
 
     def identity(self) -> object:
-        settings = self.source.fingerprint("filter", "keep", "classes", "feedback")
+        settings = self.source.fingerprint("filter", "keep", "classes", "feedback", "tune")
         return [settings, self.real.name, self.imported.name, self.classes, self.seed, self.every_class]
 
     def inputs(self, bench: Bench) -> Inputs:
-        return Inputs(
-            bench.images(self.real), bench.images(self.imported), self.classes, self.seed, self.every_class
-        )
+        real, imported = bench.images(self.real), bench.images(self.imported)
+        return Inputs(real, imported, self.classes, self.seed, self.every_class, self.positive)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,18 +36,29 @@ class Fit(Step):
     kind, lane, title = "fit", "train", "Training generators"
     gan: Gan
     feed: Feed
+    weights: Fetch | None
 
     def identity(self) -> object:
-        return self.feed.identity()
+        return [self.feed.identity(), self.weights.name] if self.weights else self.feed.identity()
+
+    def needs(self) -> Sequence[Step | None]:
+        return [self.weights]
 
     def cost(self) -> tuple[float, float]:
-        return self.gan.cost(self.feed.real.size)
+        return self.gan.cost(self.feed.real.size, len(self.feed.classes))
 
     def workers(self) -> int:
         return self.gan.workers
 
     def run(self, bench: Bench) -> Output:
-        return self.gan.fit(self.feed.inputs(bench), bench.advance)
+        return self.gan.fit(self.feed.inputs(bench), bench.advance, bench.load(self.weights))
+
+
+@dataclass(frozen=True, eq=False)
+class Audition(Fit):
+    """The fit of a candidate in a source's `tune`. Ray Tune starts its run on Ray Train."""
+
+    title = "Tuning generators"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +84,14 @@ class Sample(Step):
     def run(self, bench: Bench) -> Output:
         inputs = self.feed.inputs(bench)
         images = self.feed.source.sample(inputs, bench.load(self.fit), self.turn)
-        return {"pixels": images.pixels, "labels": images.labels, "ids": images.ids, "seen": inputs.real.ids}
+        output: Output = {
+            "pixels": images.pixels,
+            "labels": images.labels,
+            "ids": images.ids,
+            "seen": inputs.real.ids,
+        }
+        return output if images.marks is None else output | {"marks": images.marks}
 
 
 def sampled(output: Output) -> Images:
-    return Images(output["pixels"], output["labels"], output["ids"])
+    return Images(output["pixels"], output["labels"], output["ids"], output.get("marks"))

@@ -10,10 +10,12 @@ import numpy as np
 from torch import nn
 
 from insuray.data.images import Images, Rows
+from insuray.evaluation.metrics import Answers
 from insuray.models.classifier import Classifier
+from insuray.sources.source import Advance
 from insuray.store.steps import Output, nest, section
 from insuray.study.steps import Bench, Fetch, Lane, Selection, Step
-from insuray.training.classifier import predict, train
+from insuray.training.classifier import Lesson
 from insuray.training.device import Device, as_tensors, save_weights, seeded
 
 
@@ -36,6 +38,7 @@ class Training:
     classes: tuple[str, ...]
     real: Selection
     seed: int
+    positive: int | None
     synthetic: Supply | None = None
 
     def identity(self) -> object:
@@ -57,22 +60,36 @@ class Training:
         with seeded(self.seed, "weights"):
             return self.classifier.build(self.real.size, len(self.classes), pretrained)
 
+    def images(self, bench: Bench) -> Images:
+        real = bench.images(self.real)
+        return Images.join([real, self.synthetic.images(bench, real)]) if self.synthetic else real
+
     def run(self, bench: Bench) -> Iterator[tuple[int, nn.Module]]:
         """Train, yielding the count of steps done and the network as it stands."""
-        real = bench.images(self.real)
-        images = Images.join([real, self.synthetic.images(bench, real)]) if self.synthetic else real
         network = self.network(bench.load(self.weights))
-        losses = train(network, self.classifier, images.pixels, self.targets(images), len(real), self.seed)
-        for step, loss in enumerate(losses, 1):
+        for step in self.teach(network, self.images(bench), len(self.real), bench.advance):
+            yield step, network
+
+    def teach(self, network: nn.Module, images: Images, n_real: int, advance: Advance) -> Iterator[int]:
+        lesson = Lesson(images, self.targets(images), n_real, self.seed, self.positive)
+        for step, loss in enumerate(self.classifier.fit(network, lesson), 1):
             if not math.isfinite(loss):
                 raise FloatingPointError(f"the loss was {loss} at step {step}. Lower classifier.lr.")
-            bench.advance(1 / self.classifier.steps)
-            yield step, network
+            advance(1 / self.classifier.steps)
+            yield step
+
+    def answer(self, network: nn.Module, images: Images) -> Output:
+        return self.classifier.answer(network, images, self.targets(images))
+
+    def answers(self, images: Images) -> Answers:
+        """For images that have no groups."""
+        targets = self.targets(images)
+        return self.classifier.answers(targets, np.arange(len(targets)), len(self.classes), self.positive)
 
 
 @dataclass(frozen=True, eq=False)
 class Trial(Step):
-    """Its output has, for each scored split, the probabilities by evaluation, image and class."""
+    """Its output has, for each scored split, what the classifier answered at each evaluation."""
 
     kind, title = "trial", "Training classifiers"
     lane: ClassVar[Lane] = "tune"
@@ -103,13 +120,14 @@ class Trial(Step):
         evaluations = []
         for step, network in self.training.run(bench):
             if step in marks:
-                splits = (bench.images(images).pixels for images in self.scored.values())
-                evaluations.append([predict(network, pixels, classifier.precision) for pixels in splits])
+                splits = map(bench.images, self.scored.values())
+                evaluations.append([self.training.answer(network, images) for images in splits])
         output: Output = {
-            f"scores/{split}": np.stack([made[at] for made in evaluations])
+            f"{key}/{split}": np.stack([made[at][key] for made in evaluations])
             for at, split in enumerate(self.scored)
+            for key in evaluations[0][at]
         }
-        if not all(np.isfinite(scores).all() for scores in output.values()):
+        if not all(np.isfinite(scores).all() for scores in section(output, "scores").values()):
             raise FloatingPointError("the trained network gives no finite answer. Lower classifier.lr.")
         output["seconds"] = np.array(time.perf_counter() - started)
         output["parameters"] = np.array(sum(parameter.numel() for parameter in network.parameters()))
@@ -129,3 +147,9 @@ class Model(Trial):
     kind, lane, title = "model", "task", "Training guides"
     scored: Mapping[str, Selection] = field(default_factory=dict)
     keeps: bool = True
+
+
+def answers_on(output: Output, split: str) -> Output:
+    """From a trial's output."""
+    parts = {name: name.partition("/") for name in output}
+    return {key: output[name] for name, (key, _, own) in parts.items() if own == split and key != "weights"}

@@ -1,4 +1,4 @@
-"""Ordinary augmentation, a batch at a time. Images are (N, 3, H, W) floats in [-1, 1]."""
+"""Augmentation, a batch at a time. Images are (N, C, H, W) floats in [-1, 1]: RGB, and then any marks."""
 
 import math
 
@@ -12,9 +12,9 @@ _RGB_TO_YIQ = np.array([[0.299, 0.587, 0.114], [0.596, -0.274, -0.322], [0.211, 
 _YIQ_TO_RGB = np.linalg.inv(_RGB_TO_YIQ)
 
 
-def standard(images: Tensor, rng: np.random.Generator) -> Tensor:
+def standard(images: Tensor, rng: np.random.Generator, degrees: float = 20) -> Tensor:
     """`augment: standard`, the control that a synthetic source has to beat."""
-    return recolour(warp(images, rng), rng, hue=20, saturation=1.5, contrast=1.5, brightness=0.2)
+    return recolour(warp(images, rng, degrees), rng, hue=20, saturation=1.5, contrast=1.5, brightness=0.2)
 
 
 def warp(
@@ -52,8 +52,32 @@ def recolour(
     yiq[:, 1:, 1:] = _turns(rng, count, hue) * saturation ** rng.uniform(-1, 1, (count, 1, 1))
     matrix = _YIQ_TO_RGB @ yiq @ _RGB_TO_YIQ * contrast ** rng.uniform(-1, 1, (count, 1, 1))
     lift = rng.uniform(-brightness, brightness, (count, 1, 1))
-    changed = torch.baddbmm(_like(images, lift), _like(images, matrix), images.flatten(2))
-    return changed.clamp_(-1, 1).view(images.shape)
+    changed = torch.baddbmm(_like(images, lift), _like(images, matrix), images[:, :3].flatten(2))
+    return _with_marks(changed.clamp_(-1, 1).unflatten(2, images.shape[2:]), images)
+
+
+LOTS = 5
+"""How many numbers from -1 to 1 `differentiable` takes for each image."""
+
+
+def differentiable(images: Tensor, lots: Tensor) -> Tensor:
+    """The colour changes and shifts of Zhao et al. 2020, which a discriminator sees all images through."""
+    count, _, side, _ = images.shape
+    brightness, saturation, contrast = lots[:, :3].T[..., None, None, None]
+    colours = images[:, :3].float()
+    colours = colours.lerp(colours.mean(1, keepdim=True), saturation)
+    colours = colours.lerp(colours.mean((1, 2, 3), keepdim=True), contrast / 2) + brightness / 2
+    reach = max(1, side // 8)
+    padded = F.pad(_with_marks(colours, images), [reach] * 4).permute(0, 2, 3, 1)
+    steps = torch.arange(side, device=images.device)
+    rows, columns = ((lots[:, 3:] + 1) * reach).round().long().T[..., None] + steps
+    places = (rows[:, :, None] * (side + 2 * reach) + columns[:, None, :]).view(count, -1, 1)
+    moved: Tensor = padded.flatten(1, 2).gather(1, places.expand(-1, -1, padded.shape[3]))
+    return moved.unflatten(1, (side, side)).permute(0, 3, 1, 2)
+
+
+def _with_marks(colours: Tensor, images: Tensor) -> Tensor:
+    return torch.cat([colours, images[:, 3:]], 1) if images.shape[1] > 3 else colours
 
 
 def _turns(rng: np.random.Generator, count: int, degrees: float) -> NDArray[np.float64]:

@@ -8,11 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from insuray.store.steps import Output
-from insuray.training.device import as_tensors, save_weights, seeded
+from insuray.training.device import as_tensors, save_weights, seeded, to_pixels
 from insuray.training.gan import GanRecipe
 
 COLLAPSED = 0.1
 """The variety below which a generator has collapsed."""
+_SHEET = 10
 
 
 class Preview(NamedTuple):
@@ -30,23 +31,27 @@ def supervise(
 ) -> Output:
     """Run `steps`, and leave `generators` at the checkpoint that the recipe asks for.
 
-    The result has the `losses`; a `step`, `distance` and `variety` for each checkpoint; the step that was
-    `kept`; and the `outcome`, which is `trained`, `collapsed` or `diverged`.
+    The result has the `losses`; a `step`, `distance`, `variety` and `sheet` of images for each checkpoint;
+    the step that was `kept`; and the `outcome`, which is `trained`, `collapsed` or `diverged`.
     """
     marks = {-(-recipe.steps * count // recipe.checkpoints) for count in range(1, recipe.checkpoints + 1)}
     losses: list[Tensor] = []
     history: list[tuple[int, float, float]] = []
+    sheets = []
     best, kept, weights, outcome = (True, np.inf), 0, save_weights(generators), "trained"
     for step, loss in enumerate(steps, 1):
         losses.append(loss)
         if step not in marks:
             continue
         with torch.no_grad():
-            distances, varieties = np.array([examine(*pair) for pair in preview()]).T
+            previews = preview()
+            distances, varieties = np.array([examine(*pair) for pair in previews]).T
         if not (loss.isfinite().all() and np.isfinite(distances).all()):
             outcome = "diverged"
             break
         history.append((step, distances.mean(), varieties.min()))
+        each = -(-_SHEET // len(previews))
+        sheets.append(to_pixels(torch.cat([pair.generated[:each] for pair in previews])))
         collapsed = bool(varieties.min() < COLLAPSED)
         outcome = "collapsed" if collapsed else "trained"
         if recipe.checkpoint == "last" or (collapsed, distances.mean()) <= best:
@@ -58,6 +63,7 @@ def supervise(
         "step": at.astype(int),
         "distance": distance,
         "variety": variety,
+        "sheet": np.array(sheets, np.uint8),
         "kept": np.array(kept),
         "outcome": np.array(outcome),
     }

@@ -1,17 +1,17 @@
 """The classifier loop."""
 
 import math
-from collections.abc import Iterator
-from typing import Literal, Self
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional as F
 
-from insuray.data.images import Pixels, Rows
+from insuray.data.images import Images, Pixels, Rows
 from insuray.hashing import random_stream
 from insuray.settings import Settings
 from insuray.training import augment
@@ -53,25 +53,43 @@ class Recipe(Settings):
         return self.lr * (1 + math.cos(math.pi * step / self.steps)) / 2
 
 
-def train(
-    network: nn.Module, recipe: Recipe, pixels: Pixels, targets: Rows, n_real: int, seed: int
+class Lesson(NamedTuple):
+    """What a network is trained on."""
+
+    images: Images
+    targets: Rows
+    n_real: int
+    """The real images come first."""
+    seed: int
+    positive: int | None = None
+
+
+def train(network: nn.Module, recipe: Recipe, lesson: Lesson) -> Iterator[float]:
+    """Train a classifier in place, yielding each step's loss."""
+    device, rng = Device.find(recipe.precision), random_stream(lesson.seed, "augment")
+    images, answers = device.hold(lesson.images.pixels), torch.tensor(lesson.targets, device=device.where)
+
+    def loss(rows: Tensor) -> Tensor:
+        batch = to_signed(images.index_select(0, rows))
+        if recipe.augment == "standard":
+            batch = augment.standard(batch, rng)
+        with device.autocast():
+            logits = network(batch.to(device.dtype, memory_format=torch.channels_last))
+            return F.cross_entropy(logits, answers[rows])
+
+    return minimise(loss, network, recipe, lesson)
+
+
+def minimise(
+    loss_of: Callable[[Tensor], Tensor], network: nn.Module, recipe: Recipe, lesson: Lesson
 ) -> Iterator[float]:
-    """Train `network` in place, yielding each step's loss. The first `n_real` images are the real ones."""
+    """The loop of classifiers and detectors alike. `loss_of` takes the rows of a batch."""
     device = Device.find(recipe.precision)
-    device.place(network)
-    images, answers = device.hold(pixels), torch.tensor(targets, device=device.where)
-    batches = paired_batches(targets, n_real, recipe.steps, recipe.batch_size, seed)
-    optimizer = torch.optim.Adam(network.parameters(), fused=True)
-    rng = random_stream(seed, "augment")
-    network.train()
-    with seeded(seed, "dropout"):
+    batches = paired_batches(lesson.targets, lesson.n_real, recipe.steps, recipe.batch_size, lesson.seed)
+    optimizer = torch.optim.Adam(device.place(network).train().parameters(), fused=True)
+    with seeded(lesson.seed, "dropout"):
         for step, rows in enumerate(torch.tensor(batches, device=device.where)):
-            batch = to_signed(images.index_select(0, rows))
-            if recipe.augment == "standard":
-                batch = augment.standard(batch, rng)
-            with device.autocast():
-                logits = network(batch.to(device.dtype, memory_format=torch.channels_last))
-                loss = F.cross_entropy(logits, answers[rows])
+            loss = loss_of(rows)
             optimizer.zero_grad()
             loss.backward()
             optimizer.param_groups[0]["lr"] = recipe.rate(step)

@@ -43,15 +43,17 @@ class CycleGame:
     cycle_weight: float
     identity_weight: float
 
-    def generator_loss(self, real: Sequence[Tensor]) -> tuple[Tensor, Sequence[Tensor]]:
-        fake = [self.generators[1](real[1]), self.generators[0](real[0])]
+    def forge(self, real: Sequence[Tensor]) -> Sequence[Tensor]:
+        return [self.generators[1](real[1]), self.generators[0](real[0])]
+
+    def generator_loss(self, real: Sequence[Tensor], fake: Sequence[Tensor]) -> Tensor:
         terms = []
         for here, there in ((0, 1), (1, 0)):
             terms.append(self._miss(self.discriminators[here](fake[here]), 1))
             terms.append(self.cycle_weight * F.l1_loss(self.generators[here](fake[here]), real[there]))
             if self.identity_weight:
                 terms.append(self.identity_weight * F.l1_loss(self.generators[there](real[here]), real[here]))
-        return torch.stack(terms).sum(), fake
+        return torch.stack(terms).sum()
 
     def discriminator_loss(self, real: Sequence[Tensor], fake: Sequence[Tensor]) -> Tensor:
         terms = []

@@ -1,5 +1,6 @@
 """The GAN loop. It is data-parallel whenever a torch process group exists."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, Protocol, Self
 
@@ -7,7 +8,6 @@ import torch
 from pydantic import Field, model_validator
 from torch import Tensor, distributed, nn
 
-from insuray.data.images import Rows
 from insuray.settings import Settings
 from insuray.training.device import Device, Precision
 
@@ -38,6 +38,17 @@ class GanRecipe(Settings):
     def rate(self, step: int) -> float:
         return self.lr * min(1, (self.steps - step) / max(self.decay * self.steps, 1))
 
+    def schedule(self) -> tuple[int, int]:
+        """The updates of the generator and of the discriminator that make one step."""
+        return 1, 1
+
+    def batches(self) -> int:
+        """How many all steps take. The last update of the generator shares one with the discriminator."""
+        return self.steps * (sum(self.schedule()) - 1)
+
+    def optimizer(self, side: nn.Module) -> torch.optim.Optimizer:
+        return torch.optim.Adam(side.parameters(), betas=(0.5, 0.999), fused=True)
+
 
 class Game(Protocol):
     """What sets one kind of GAN apart: its networks and its two losses."""
@@ -45,41 +56,52 @@ class Game(Protocol):
     generators: nn.ModuleList
     discriminators: nn.ModuleList
 
-    def generator_loss(self, real: Sequence[Tensor]) -> tuple[Tensor, Sequence[Tensor]]:
-        """The loss, and the images that were generated for it."""
+    def forge(self, batch: Sequence[Tensor]) -> Sequence[Tensor]:
+        """Generated images, as the discriminators see them."""
 
-    def discriminator_loss(self, real: Sequence[Tensor], fake: Sequence[Tensor]) -> Tensor: ...
+    def generator_loss(self, batch: Sequence[Tensor], fake: Sequence[Tensor]) -> Tensor: ...
+
+    def discriminator_loss(self, batch: Sequence[Tensor], fake: Sequence[Tensor]) -> Tensor: ...
 
 
-def own_share(batches: Rows) -> Rows:
-    """This worker's columns of (steps, batch_size) rows, which every worker draws alike."""
+def own_share() -> slice:
+    """This worker's part of a batch. Every worker draws the whole batch alike."""
     if not distributed.is_initialized():
-        return batches
-    return batches[:, distributed.get_rank() :: distributed.get_world_size()]
+        return slice(None)
+    return slice(distributed.get_rank(), None, distributed.get_world_size())
 
 
 def play(
-    game: Game, recipe: GanRecipe, device: Device, batch: Callable[[int], Sequence[Tensor]]
+    game: Game, recipe: GanRecipe, device: Device, draw: Callable[[int], Sequence[Tensor]]
 ) -> Iterator[Tensor]:
-    """Train both sides in place, yielding each step's (generator, discriminator) losses."""
+    """Train both sides in place, yielding each step's (generator, discriminator) losses.
+
+    `draw` gives this worker's share of the batch of that number.
+    """
     generator, discriminator = (
-        torch.optim.Adam(device.place(side).parameters(), betas=(0.5, 0.999), fused=True)
-        for side in (game.generators, game.discriminators)
+        recipe.optimizer(device.place(side)) for side in (game.generators, game.discriminators)
     )
+    forging, judging = recipe.schedule()
+    batches = map(draw, range(recipe.batches()))
     for step in range(recipe.steps):
-        real = batch(step)
         game.discriminators.requires_grad_(False)
-        with device.autocast():
-            generator_loss, fake = game.generator_loss(real)
-        _descend(generator, generator_loss, recipe.rate(step))
+        for batch in itertools.islice(batches, forging):
+            with device.autocast():
+                fake = game.forge(batch)
+                generator_loss = game.generator_loss(batch, fake)
+            descend(generator, generator_loss, recipe.rate(step))
         game.discriminators.requires_grad_(True)
-        with device.autocast():
-            discriminator_loss = game.discriminator_loss(real, [images.detach() for images in fake])
-        _descend(discriminator, discriminator_loss, recipe.rate(step))
+        for update in range(judging):
+            if update:
+                with device.autocast(), torch.no_grad():
+                    fake = game.forge(batch := next(batches))
+            with device.autocast():
+                discriminator_loss = game.discriminator_loss(batch, [images.detach() for images in fake])
+            descend(discriminator, discriminator_loss, recipe.rate(step))
         yield _mean_over_workers(torch.stack([generator_loss.detach(), discriminator_loss.detach()]).float())
 
 
-def _descend(optimizer: torch.optim.Optimizer, loss: Tensor, rate: float) -> None:
+def descend(optimizer: torch.optim.Optimizer, loss: Tensor, rate: float) -> None:
     optimizer.zero_grad()
     loss.backward()
     (group,) = optimizer.param_groups

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from insuray.data.images import Box, Pixels
+from insuray.data.marks import box_of
 from insuray.sources.domains import DOMAINS
 from insuray.sources.render import backgrounds
 from insuray.sources.render.mesh import Part
@@ -31,8 +32,14 @@ class Picture(NamedTuple):
         return np.asarray(self.parts >= Part.SUBJECT)
 
     def box(self, part: Part = Part.SUBJECT) -> Box | None:
-        left, top, width, height = cv2.boundingRect((self.parts >= part).view(np.uint8))
-        return Box(left, top, left + width, top + height) if width else None
+        return box_of((self.parts >= part).view(np.uint8))
+
+    def marks(self) -> Pixels:
+        """Its mask, and the box of its fault, or else of its subject."""
+        marks = np.dstack([self.mask, np.zeros_like(self.mask)]) * np.uint8(255)
+        if box := self.box(Part.FAULT) or self.box():
+            marks[box.region][..., 1] = 255
+        return np.asarray(marks)
 
 
 def photograph(shots: Sequence[Shot], size: int, real: Sequence[Pixels] | Pixels = ()) -> Iterator[Picture]:

@@ -14,6 +14,7 @@ from insuray.store.steps import Output
 
 
 class Render(Source, Shots):
+    kind: str = "render"
     feedback: bool = False
     """From the second turn on, draw more of the poses that a classifier of the earlier turns gets wrong."""
 
@@ -41,4 +42,9 @@ class Render(Source, Shots):
         )
         pictures = list(photograph(shots, size, behind.pixels))
         origins = ["" if picture.behind is None else behind.ids[picture.behind] for picture in pictures]
-        return Images(np.stack([picture.pixels for picture in pictures]), labels, np.array(origins, str))
+        marks = None
+        if inputs.real.marks is not None:
+            marks = np.stack([picture.marks() for picture in pictures])[..., : inputs.real.marks.shape[3]]
+        return Images(
+            np.stack([picture.pixels for picture in pictures]), labels, np.array(origins, str), marks
+        )

@@ -1,0 +1,70 @@
+"""What a labelling tool drew on a photo, and which photo a file of such drawings is about."""
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from insuray.data.images import Box, Outline
+from insuray.data.listing import is_image
+from insuray.errors import UserError, some
+
+
+class Shape(NamedTuple):
+    name: str
+    points: tuple[tuple[float, float], ...]
+    """Two opposite corners of a box, or the corners of a polygon."""
+    relative: bool = False
+    """Whether the points are shares of the photo's width and height."""
+
+    def outline(self, width: int, height: int) -> Outline:
+        across, down = (width, height) if self.relative else (1, 1)
+        return tuple((round(x * across), round(y * down)) for x, y in self.points)
+
+    def box(self, width: int, height: int) -> Box:
+        xs, ys = zip(*self.outline(width, height), strict=True)
+        return Box(min(xs), min(ys), max(xs), max(ys))
+
+
+Drawings = dict[Path, list[Shape]]
+"""By photo. An empty list means that the photo holds no object."""
+
+
+def parse_box(place: str, name: str, corners: Mapping[str, str]) -> Shape:
+    try:
+        x0, y0, x1, y1 = numbers(corners.values())
+    except ValueError:
+        raise UserError(
+            f"{place}: the box '{name}' needs numbers for {', '.join(corners)}, not {[*corners.values()]}."
+        ) from None
+    return Shape(name, ((x0, y0), (x1, y1)))
+
+
+def numbers(texts: Iterable[str]) -> list[float]:
+    values = [float(text) for text in texts]
+    if not all(map(math.isfinite, values)):
+        raise ValueError("not finite")
+    return values
+
+
+def images_by_stem(files: Iterable[Path]) -> Mapping[str, list[Path]]:
+    images = defaultdict(list)
+    for file in filter(is_image, files):
+        images[file.stem].append(file)
+    return dict(images)
+
+
+def photo_of(file: Path, namesakes: Sequence[Path] | None) -> Path:
+    """Of the photos with an annotation's name, the one whose folders are most like its own."""
+    if not namesakes:
+        raise UserError(f"No photo is named like {file}. Add the photo, or remove the annotation.")
+    likeness = {
+        photo: (len(Path(os.path.commonpath([file, photo])).parts), len({*file.parts} & {*photo.parts}))
+        for photo in namesakes
+    }
+    nearest = [photo for photo in namesakes if likeness[photo] == max(likeness.values())]
+    if len(nearest) > 1:
+        raise UserError(f"{file} could describe any of {some(nearest)}. Give each photo a name of its own.")
+    return nearest[0]

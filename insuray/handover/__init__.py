@@ -1,0 +1,1 @@
+"""What a user takes away from a finished study. Nothing here starts Ray."""
