@@ -8,7 +8,7 @@ seeds: 3
 classifier: {model: mask_rcnn, steps: 200, augment: standard}
 mix: {ratio: 1}
 sources:
-  gan: {kind: dcgan, steps: 200, width: 8, background: [true, false]}
+  gan: {kind: dcgan, steps: 200, background: [true, false]}
   paste: {kind: paste}
 quality: false
 self_test: {images: 100, train: 50%, finetune: true}
@@ -34,5 +34,5 @@ presets:
   smoke:
     data: {size: 32, folds: null}
     seeds: 1
-    classifier: {steps: 4}
+    classifier: {steps: 4, backbone: small}
     sources: {gan: {steps: 4, features: false}}

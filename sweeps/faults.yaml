@@ -4,13 +4,13 @@
 name: faults
 data: {size: 32, negative: intact, group: '^(\d{3})_|.+', groups: glass-groups.csv, folds: 3}
 seeds: 3
-classifier: {model: conv4, steps: 200}
+classifier: {model: conv4, steps: 200, augment: [none, standard]}
 mix: {ratio: 1}
 verdicts: {metric: balanced_accuracy}
 sources:
-  gan: {kind: dcgan, steps: 300, background: [true, false]}
+  gan: {kind: dcgan, steps: 300, width: 16, background: [true, false]}
   paste: {kind: paste}
-  pasted-gan: {kind: paste, objects: {kind: dcgan, steps: 300, background: false}}
+  pasted-gan: {kind: paste, objects: {kind: dcgan, steps: 300, width: 16, background: false}}
   render: {kind: render, scale: 0.75 to 1, angle: -5 to 5, position: 0 to 0.1, tilt: -25 to 25, double: 0}
   hue: {kind: cyclegan, steps: 200}
   copies: {kind: classical, transform: both}
@@ -37,7 +37,7 @@ presets:
   smoke:
     data: {folds: 2}
     seeds: 1
-    classifier: {steps: 4}
+    classifier: {steps: 4, augment: none}
     sources:
       gan: {steps: 4, features: false}
       pasted-gan: {objects: {steps: 4, features: false}}

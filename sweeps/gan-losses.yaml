@@ -10,7 +10,8 @@ sources:
   gan:
     kind: dcgan
     loss: [dcgan, lsgan, wgan, wgan-gp]
-    steps: 300
+    steps: 250
+    width: 16
     tune: {lr: [3e-4, 1e-3], updates: ['2:1', '1:2']}
 
 claims:

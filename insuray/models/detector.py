@@ -23,17 +23,17 @@ from insuray.training import augment
 from insuray.training.classifier import Lesson, minimise
 from insuray.training.device import Device, to_pixels, to_signed
 
-_SECONDS_AT_64 = {"small": 0.002, "resnet18": 0.003, "resnet50": 1.0}
+_SECONDS_AT_64 = {"small": 0.0035, "resnet18": 0.004, "resnet50": 1.0}
 
 
 class Detector(Classifier):
     model: str = "mask_rcnn"
     steps: int = Field(300, ge=1, le=1_000_000)
     batch_size: int = Field(8, ge=2, le=4096)
-    lr: float = Field(3e-3, gt=0)
+    lr: float = Field(5e-3, gt=0)
     precision: Literal["float32"] = "float32"
     """Box coordinates need it."""
-    backbone: Literal["small", "resnet18", "resnet50"] = "small"
+    backbone: Literal["small", "resnet18", "resnet50"] = "resnet18"
     pretrained: bool = True
     weights: Location | None = None
     coco: Location | None = None

@@ -34,7 +34,7 @@ def detection_tables(run: Run, plan: Plan, arms: Sequence[Arm]) -> dict[str, pd.
             if split == "test" and arm.name in unseen:
                 unseen.remove(arm.name)
                 shown = np.flatnonzero(answers["objects"])[:_SHOWN]
-                pictures = outlined(run.shelves[tiles.shelf][tiles.rows[shown]])
+                pictures = outlined(run.shelves[tiles.shelf][tiles.rows[shown]], dataset.positive)
                 for picture, own in zip(pictures, answers[shown], strict=True):
                     for box in own["boxes"][own["scores"] > _SURE].round().astype(int):
                         cv2.rectangle(picture, box[:2], box[2:] - 1, (255, 0, 160))

@@ -56,7 +56,7 @@ def _pictures(
         first_of_each(kept.labels, dict.fromkeys(pool.feed.classes, max(1, _PAIRS // len(pool.feed.classes))))
     ]
     for pixels, label, origin in zip(
-        outlined(firsts), firsts.labels.tolist(), firsts.ids.tolist(), strict=True
+        outlined(firsts, pool.feed.positive), firsts.labels.tolist(), firsts.ids.tolist(), strict=True
     ):
         yield (
             "sample",
@@ -88,12 +88,12 @@ def _pictures(
                 yield "member", domain, real.pixels[place[name]], None
 
 
-def outlined(images: Images) -> list[Pixels]:
-    """With the boxes of tiles drawn in."""
+def outlined(images: Images, positive: str | None) -> list[Pixels]:
+    """With the objects of tiles drawn in."""
     pictures = [np.array(pixels) for pixels in images.pixels]
-    for picture, marks in zip(pictures, () if images.marks is None else images.marks, strict=False):
-        for box in boxes_of(marks):
-            cv2.rectangle(picture, box[:2], (box.right - 1, box.bottom - 1), (255, 215, 0))
+    for row in np.flatnonzero(images.labels == positive):
+        for box in () if images.marks is None else boxes_of(images.marks[row]):
+            cv2.rectangle(pictures[row], box[:2], (box.right - 1, box.bottom - 1), (255, 215, 0))
     return pictures
 
 

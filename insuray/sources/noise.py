@@ -33,7 +33,7 @@ class NoiseGan(Gan):
     """Where the real images have marks, it learns to draw those too."""
 
     batch_size: int = Field(8, ge=2, le=4096)
-    width: int = Field(16, ge=1, le=256)
+    width: int = Field(8, ge=1, le=256)
     kernel: int = Field(4, ge=3, le=7)
     smooth: bool = True
     conditional: bool = True

@@ -184,7 +184,9 @@ class Planner:
         if arm.protocol == "paper":  # The source gets every training image of its classes.
             everything = {label: self._available[fold][label] for label in classes}
             others = rows[~np.isin(self._labels[rows], classes) & source.needs_every_class]
-            rows = np.concatenate([self._subset(everything, derive_seed(training.seed, "paper"), fold), others])
+            rows = np.concatenate(
+                [self._subset(everything, derive_seed(training.seed, "paper"), fold), others]
+            )
         if arm.classifier.detects and source.hands_on_imports:
             raise UserError(f"sources.{arm.source} has no boxes, which a detector needs. Leave it out.")
         if source.generator() and np.isin(self._labels[rows], classes).sum() < 2:
