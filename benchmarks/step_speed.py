@@ -13,9 +13,9 @@ from insuray.data.images import Images
 from insuray.models.backbones import Backbone
 from insuray.models.conv4 import Conv4
 from insuray.sources.cyclegan import CycleGan
-from insuray.sources.source import Inputs
+from insuray.sources.source import Gan, Inputs
 from insuray.store.steps import section
-from insuray.training.classifier import train
+from insuray.training.classifier import Lesson, train
 from insuray.training.device import Device, make_repeatable, save_weights, seeded
 
 PUBLISHED = {"network": "published", "width": 32, "blocks": 9, "batch_size": 1, "identity_weight": 0}
@@ -30,12 +30,12 @@ LOOPS = [
 
 
 def trained(recipe, pixels):
-    if isinstance(recipe, CycleGan):  # Noise is one domain, which is halved: so one pair is trained.
-        real = Images(pixels, np.full(len(pixels), "a"), np.arange(len(pixels)).astype(str))
+    real = Images(pixels, np.full(len(pixels), "a"), np.arange(len(pixels)).astype(str))
+    if isinstance(recipe, Gan):  # To CycleGAN, noise is one domain, which is halved: so one pair is trained.
         return section(recipe.fit(Inputs(real, real[:0], ("a",), 0), lambda share: None), "weights")
     with seeded(0, "weights"):
         network = recipe.build(pixels.shape[1], 2, None)
-    list(train(network, recipe, pixels, np.arange(len(pixels)) % 2, len(pixels), seed=0))
+    list(train(network, recipe, Lesson(real, np.arange(len(pixels)) % 2, len(pixels), seed=0)))
     return save_weights(network)
 
 

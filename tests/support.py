@@ -3,8 +3,10 @@
 import cv2
 import numpy as np
 
+from insuray.data.images import Images
 from insuray.study.search import Candidate
 from insuray.study.steps import Bench, attempt
+from insuray.training.classifier import Lesson
 
 TINY = {
     "data": {"path": "data", "size": 16},
@@ -15,6 +17,7 @@ TINY = {
     "quality": False,
 }
 GAN = "sources={hue: {kind: cyclegan, steps: 3, width: 4, blocks: 0, min_domain: 3}}"
+DCGAN = "sources={gan: {kind: dcgan, steps: 4, width: 4, features: false}}"
 BACKGROUNDS = {
     "yellow": (190, 160, 60),
     "green": (60, 150, 60),
@@ -31,6 +34,10 @@ def picture(label, number, size=32):
         top = rng.integers(4, size - 12)
         pixels[top : top + 6] += 45
     return pixels.clip(0, 255).astype(np.uint8)
+
+
+def lesson(pixels, targets):
+    return Lesson(Images(pixels, targets.astype(str), targets.astype(str)), targets, len(targets), seed=0)
 
 
 def write_image(file, pixels):
@@ -70,3 +77,21 @@ class InlineRunner:
             scores = list(step.probe(point, Bench(self.store, shelves)))
             candidates.append(Candidate(point, len(scores), scores[-1]))
         return candidates
+
+
+def write_strips(root, photos=12):
+    """YOLO data: two strings to a photo, padded with black. The first has a red gap in place of a disc."""
+    (root / "labels").mkdir(parents=True)
+    (root / "data.yaml").write_text("names:\n  0: missing_disc\n")
+    for photo, strip in np.ndindex(photos, 2):
+        pixels = np.hstack([picture(f"strip {part}", 8 * photo + 4 * strip + 1) for part in range(10)])
+        pixels[8:24, np.arange(320) % 8 < 5] = 120, 190, 200
+        pixels[:, :40] = pixels[:, 280:] = 0
+        middle = 80 + 7 * photo % 40
+        if not strip:
+            pixels[6:26, middle - 8 : middle + 8] = 240, 40, 40
+        write_image(root / f"images/{photo:03}_{strip}.png", pixels)
+        (root / f"labels/{photo:03}_{strip}.txt").write_text(
+            "" if strip else f"0 {middle / 320} 0.5 0.075 1\n"
+        )
+    return root

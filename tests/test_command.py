@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from support import GAN
+from support import DCGAN, GAN
 
 from insuray.cluster.connection import connected
 from insuray.cluster.placement import Placement
@@ -70,16 +70,34 @@ def test_a_search_with_a_generator_on_two_workers(lab):
     assert len(statuses) == 6 and statuses.count("won") == 1 and "failed" not in statuses
 
 
-def test_two_workers_stay_identical_and_match_one(tmp_path):
+def test_tune_drives_train_for_a_generator_that_then_generates(lab):
+    done = insuray(lab, "run", DCGAN, "sources.gan.tune={lr: [1e30, 0.001]}", "seeds=1")
+    assert done.returncode == 0 and "Tuning generators: 2/2" in done.stderr
+    assert lab.table("tuning")["won"].tolist() == [False, True]
+    line = [sys.executable, "-m", "insuray", "generate", lab.out, "--count", "2", "--json"]
+    made = subprocess.run(line, cwd=lab.folder, capture_output=True, check=True)
+    assert json.loads(made.stdout) == {"images": 4, "manifest": "generated/manifest.csv"}
+
+
+@pytest.mark.parametrize("kind", ["cyclegan", "dcgan"])
+def test_two_workers_stay_identical_and_match_one(tmp_path, kind):
     def rank(number, workers):
-        line = [sys.executable, Path(__file__).with_name("gan_rank.py"), tmp_path, str(number), str(workers)]
+        line = [
+            sys.executable,
+            Path(__file__).with_name("gan_rank.py"),
+            tmp_path,
+            str(number),
+            str(workers),
+            kind,
+        ]
         subprocess.run(line, check=True, timeout=200)
         return np.load(tmp_path / f"{number} of {workers}.npy")
 
     with ThreadPoolExecutor() as pool:
         alone, first, second = pool.map(rank, (0, 0, 1), (1, 2, 2))
     assert (first == second).all()
-    assert np.abs(first - alone).mean() < 1e-5
+    if kind == "cyclegan":  # BatchNorm makes the others depend on how a batch is shared out.
+        assert np.abs(first - alone).mean() < 1e-5
 
 
 def test_a_mistake_is_one_message_and_exit_2(lab):

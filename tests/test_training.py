@@ -3,7 +3,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import picture
+from support import lesson, picture
 from torch import nn
 
 from insuray.models.backbones import Backbone
@@ -40,7 +40,7 @@ def test_conv4_learns(precision):
     recipe = Conv4(steps=120, batch_size=16, widths=(8, 8, 8, 8), head="max", lr=0.01, precision=precision)
     torch.manual_seed(0)
     network = recipe.build(32, 2, None)
-    list(train(network, recipe, pixels[:80], targets[:80], 80, seed=0))
+    list(train(network, recipe, lesson(pixels[:80], targets[:80])))
     assert (predict(network, pixels[80:], precision).argmax(1) == targets[80:]).mean() > 0.9
 
 
@@ -49,7 +49,7 @@ def test_backbones_train_at_their_smallest_size(model, size):
     recipe = Backbone(model=model, pretrained=False, steps=1, batch_size=2, precision="float32")
     recipe.check(size)
     network, pixels = recipe.build(size, 3, None), np.stack([picture("a", n, size) for n in range(3)])
-    assert np.isfinite(list(train(network, recipe, pixels, np.arange(3), 3, seed=0))).all()
+    assert np.isfinite(list(train(network, recipe, lesson(pixels, np.arange(3))))).all()
     assert predict(network, pixels, "float32").shape == (3, 3)
 
 
