@@ -60,7 +60,7 @@ def train(settings, seconds, seed, real, held_out):
         fitted = gan.fit(inputs, lambda share: marks.append(time.process_time()), weights)
         return gan, fitted, np.diff(marks[1:])
 
-    weights = (source := Dcgan(**settings).pretrained_weights()) and source.fetch()
+    weights = (source := Dcgan(**settings).files()) and source.fetch()
     trial = np.sort(fit(12)[2])[:-4]  # Less the four checkpoints.
     gan, fitted, times = fit(max(1, round(seconds / trial.sum() * 12 * len(trial) / (len(trial) + 5))))
     made = gan.draw(fitted, held_out.images.labels, np.random.default_rng(seed))

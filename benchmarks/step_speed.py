@@ -5,6 +5,7 @@ weights as the first.
 """
 
 import time
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -12,10 +13,13 @@ import torch
 from insuray.data.images import Images
 from insuray.models.backbones import Backbone
 from insuray.models.conv4 import Conv4
+from insuray.models.detector import Detector
+from insuray.sources.cgan import Cgan
 from insuray.sources.cyclegan import CycleGan
+from insuray.sources.dcgan import Dcgan
 from insuray.sources.source import Gan, Inputs
 from insuray.store.steps import section
-from insuray.training.classifier import Lesson, train
+from insuray.training.classifier import Lesson
 from insuray.training.device import Device, make_repeatable, save_weights, seeded
 
 PUBLISHED = {"network": "published", "width": 32, "blocks": 9, "batch_size": 1, "identity_weight": 0}
@@ -26,6 +30,9 @@ LOOPS = [
     ("resnet50, batch 32", 80, Backbone(model="resnet50", pretrained=False, steps=20)),
     ("light CycleGAN, batch 4", 64, CycleGan(kind="cyclegan", steps=200, checkpoints=1)),
     ("published CycleGAN, batch 1", 64, CycleGan(kind="cyclegan", steps=40, checkpoints=1, **PUBLISHED)),
+    ("DCGAN without features, batch 8", 64, Dcgan(steps=200, checkpoints=1, warmup=0, features=False)),
+    ("guided CGAN, batch 32", 16, Cgan(steps=300, checkpoints=1)),
+    ("mask_rcnn, batch 8", 64, Detector(pretrained=False, steps=50)),
 ]
 
 
@@ -35,7 +42,10 @@ def trained(recipe, pixels):
         return section(recipe.fit(Inputs(real, real[:0], ("a",), 0), lambda share: None), "weights")
     with seeded(0, "weights"):
         network = recipe.build(pixels.shape[1], 2, None)
-    list(train(network, recipe, Lesson(real, np.arange(len(pixels)) % 2, len(pixels), seed=0)))
+    marks = np.zeros((*pixels.shape[:3], 2), np.uint8)
+    marks[:, 8:40, 16:40] = 255
+    lesson = Lesson(replace(real, marks=marks), np.arange(len(pixels)) % 2, len(pixels), seed=0, positive=1)
+    list(recipe.fit(network, lesson))
     return save_weights(network)
 
 

@@ -75,7 +75,7 @@ def test_folds_test_every_image_once_and_share_one_validation_set(lab):
 def test_boxes_become_patches_grouped_by_photo(tmp_path, store):
     for name in "123":
         write_voc(tmp_path, name, [("insulator", (10, 20, 120, 50)), ("defect", (30, 25, 40, 35))])
-    items, notes, _ = Reader(store).read(tmp_path)
+    items, notes, *_ = Reader(store).read(tmp_path)
     assert [(item.path, item.label) for item in items[:2]] == [
         ("images/1.png", "insulator"),
         ("images/1.png", "background"),

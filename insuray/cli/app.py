@@ -5,7 +5,7 @@ import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -155,6 +155,55 @@ def generate(
     _print_written(
         written(*write_images(generator, out, images or (), count, seed), "Generating"), out, as_json
     )
+
+
+@app.command()
+def export(
+    study: Annotated[str, typer.Argument(metavar="DIR", help="A study's folder.")],
+    out: Annotated[str, typer.Option(metavar="PATH", help="A new or empty folder.")] = "export",
+    images: Annotated[bool, typer.Option(help="Whether to write the training set too.")] = True,
+    as_json: Json = False,
+) -> None:
+    """Write the recommended classifier, as safetensors and ONNX, with its training set and a model card."""
+    from insuray.cli.writing import require_empty, written
+    from insuray.handover.export import write_export
+    from insuray.store.files import Folder
+
+    require_empty(out)
+    count = written(write_export(Folder.at(study), Folder.at(out), images), None, "Exporting")
+    print(json.dumps({"export": out, "images": count}) if as_json else Folder.at(out).show("README.md"))
+
+
+@app.command()
+def read(
+    images: Annotated[list[Path], typer.Argument(help="Thermal pictures, or folders of them.")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="A table, .csv or .parquet.")] = None,
+    sheet: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An annotated sheet, .png or .jpg.")
+    ] = None,
+    hot: Annotated[
+        str | None,
+        typer.Option("--hot", "--threshold", metavar="80C", help="Flag a spot or max of this or more."),
+    ] = None,
+    unit: Annotated[
+        Literal["C", "F"] | None,
+        typer.Option(case_sensitive=False, help="For --hot: that of pictures that show none."),
+    ] = None,
+    regions: Annotated[
+        list[str] | None,
+        typer.Option("--region", metavar="ROLE=L,T,R,B", help="Read only here, in pixels. May be repeated."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="DIR", help="A study or export of your camera's glyphs.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Read the temperatures that are burned into thermal pictures."""
+    from insuray.cli.reading import open_reader, read_pictures
+    from insuray.thermal.survey import Threshold
+
+    threshold = None if hot is None else Threshold.parse(hot, unit)
+    read_pictures(open_reader(model, regions or ()), images, threshold, out, sheet, as_json)
 
 
 @app.command()

@@ -1,20 +1,28 @@
-"""For the commands that fill a folder with images."""
+"""For the commands that go through many images."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import track
-
 from insuray.errors import UserError
+from insuray.store.files import Folder
 
 
-def require_empty(out: Path) -> None:
-    if out.exists() and any(out.iterdir()):
+def require_empty(out: str | Path) -> None:
+    if not Folder.at(out).is_empty():
         raise UserError(f"{out} is not empty. Name another folder with --out.")
 
 
-def written(writing: Iterator[None], total: int, title: str) -> int:
-    """Run `writing` to its end behind a bar, and count its images."""
-    console = Console(stderr=True)
-    return sum(1 for _ in track(writing, title, total, console=console, disable=not console.is_terminal))
+def tracked[Item](items: Iterable[Item], total: int | None, title: str) -> Iterable[Item]:
+    """Behind a bar, in a terminal."""
+    if not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, title, total, console=Console(stderr=True), transient=True)
+
+
+def written(writing: Iterable[None], total: int | None, title: str) -> int:
+    """Run `writing` to its end, and count its images."""
+    return sum(1 for _ in tracked(writing, total, title))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from insuray.data.duplicates import THUMBNAIL, find_copies
+from insuray.data.duplicates import THUMBNAIL, find_copies, find_twins
 from insuray.data.groups import listed_links, merge_groups, name_groups
 from insuray.data.images import Images, Item, Rows, load_images
 from insuray.data.marks import attach_masks
@@ -66,13 +66,28 @@ def split_items(reading: Reading, data: Data, reader: Reader) -> Dataset:
         items = [replace(item, split=UNUSED) if item.split == "val" else item for item in items]
         notes.append("data.validation takes the place of the data's own val images, which are not used.")
     for split, held_out in (({"val": data.validation} if data.validation else {}) | data.tests).items():
+        if held_out.match:
+            matched = [bool(held_out.match.search(item.path)) for item in items]
+            if all(matched) or not any(matched):
+                if split == "val":
+                    raise UserError(
+                        "data.validation.match should match some of the data's paths, and not all."
+                    )
+                notes.append(
+                    f"There is no test set '{split}': '{held_out.match.pattern}' matches all paths, or none."
+                )
+                continue
+            items = [
+                replace(item, split=split) if own else item for item, own in zip(items, matched, strict=True)
+            ]
+            continue
         more, groups, more_notes = _read_held_out(
             split, held_out, classes, replace(reader, positive=positive)
         )
         items, named, notes = items + more, named + groups, notes + more_notes
 
     thumbnails = load_images(items, THUMBNAIL, reader.store)
-    groups = merge_groups(named, find_copies(thumbnails, thumbnails))
+    groups = merge_groups(named, (find_twins if reading.alike else find_copies)(thumbnails, thumbnails))
     if joined := len(set(named)) - len(set(groups)):
         notes.append(f"{joined} groups hold a copy of an image in another group, and were joined to it.")
     table = _split(items, groups, data)
@@ -82,7 +97,14 @@ def split_items(reading: Reading, data: Data, reader: Reader) -> Dataset:
             f"{some(leaks)}."
         )
     dataset = Dataset(
-        items, table, thumbnails, classes, positive, data.folds or 1, ("test", *data.tests), notes
+        items,
+        table,
+        thumbnails,
+        classes,
+        positive,
+        data.folds or 1,
+        ("test", *(name for name in data.tests if (table["split"] == name).any())),
+        notes,
     )
     _require_every_class(dataset)
     return dataset
@@ -93,13 +115,14 @@ def _read_held_out(
 ) -> tuple[list[Item], list[str], list[str]]:
     """Items, groups and notes. Names start with the split's, as two folders may number files alike."""
     key = "data.validation" if split == "val" else f"data.tests.{split}"
-    items, notes, _ = reader.read(held_out.path)
+    assert held_out.path
+    items, notes, _, alike = reader.read(held_out.path)
     if unknown := sorted({item.label for item in items} - set(classes)):
         raise UserError(
             f"{key} has the class {some(unknown)}, which the training data lacks. "
             f"Name its folders after the classes: {some(classes, 20)}."
         )
-    if not held_out.group and not items[0].box:
+    if not held_out.group and not items[0].box and not alike:
         notes.append(f"No groups are known in {key}, so each file counts as a scene of its own.")
     groups = [f"{split}:{group}" for group in name_groups(items, held_out.group, f"{key}.group")]
     return [replace(item, image=f"{split}:{item.image}", split=split) for item in items], groups, notes

@@ -11,13 +11,17 @@ _ALIKE = 0.95
 _BLOCK = 1024
 
 
-def find_copies(images: Images, among: Images) -> list[tuple[int, int]]:
-    """Pairs (row of `images`, row of `among`) that are copies. Both hold thumbnails."""
+def find_twins(images: Images, among: Images) -> list[tuple[int, int]]:
+    """Pairs (row of `images`, row of `among`) that come from the same bytes."""
     rows_by_id: dict[str, list[int]] = {}
     for row, name in enumerate(among.ids):
         rows_by_id.setdefault(name, []).append(row)
-    pairs = {(row, other) for row, name in enumerate(images.ids) for other in rows_by_id.get(name, ())}
+    return [(row, other) for row, name in enumerate(images.ids) for other in rows_by_id.get(name, ())]
 
+
+def find_copies(images: Images, among: Images) -> list[tuple[int, int]]:
+    """Those, and the pairs that show the same. Both hold thumbnails."""
+    pairs = set(find_twins(images, among))
     known = _detail(among.pixels).T
     for start in range(0, len(images) if len(among) else 0, _BLOCK):
         block = images.pixels[start : start + _BLOCK]

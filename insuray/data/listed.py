@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -41,6 +42,21 @@ def _whole(item: Item) -> Item:
     if not item.box:
         return item
     return replace(item, image=item.path, box=None, id=digest_bytes(read_bytes(item.content)))
+
+
+def columns_of(file: Path) -> set[str]:
+    """The words of its first line, which tell what kind of table a file is before it is read as one."""
+    return set(
+        re.findall(
+            r"\w+",
+            read_bytes(file)[:2000]
+            .decode(errors="ignore")
+            .replace("\0", "")
+            .strip()
+            .partition("\n")[0]
+            .lower(),
+        )
+    )
 
 
 def _rows(file: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:

@@ -1,6 +1,7 @@
 """Finding the files in a data folder."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -43,3 +44,8 @@ def _visible(names: Iterable[str]) -> list[str]:
 
 def _refuse(error: OSError) -> None:
     raise UserError(f"Cannot list {error.filename}: {error.strerror}.")
+
+
+def folder_name(label: str) -> str:
+    """For a class, whose name may be anything. Different classes get different folders."""
+    return re.sub(r'^\.|[%/\\:*?"<>|]', lambda found: f"%{ord(found[0]):02X}", label)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from insuray.data.boxes import read_boxes
 from insuray.data.folders import read_folders
 from insuray.data.frames import Frame, as_photo, measure_frames
+from insuray.data.glyphs import find_values, read_glyphs
 from insuray.data.images import Item
 from insuray.data.listing import is_image, list_files
 from insuray.data.patches import cut_boxes, cut_patches
@@ -27,6 +28,8 @@ class Reading(NamedTuple):
     notes: list[str]
     positive: str | None = None
     """The class that the boxes make the positive one."""
+    alike: bool = False
+    """Whether images of different scenes can be the same pixel for pixel, as glyphs are."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Reader:
             raise UserError(
                 f"A detector needs boxes, and {root} has none. Give it Pascal VOC or YOLO labels."
             )
+        if values := find_values(files):
+            return Reading(*read_glyphs(root, files, values, self.store), alike=True)
         return Reading(*read_folders(root, files))
 
     def _read_table(self, root: Path, files: Sequence[Path], table: Path) -> Reading:

@@ -1,7 +1,7 @@
 """The `data` section of a sweep."""
 
 import re
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -10,9 +10,10 @@ from insuray.settings import Location, Settings, Share
 
 
 class HeldOut(Settings):
-    """A folder that is only ever scored."""
+    """Images that are only ever scored: a folder, or those of the data whose paths `match`."""
 
-    path: Location
+    path: Location | None = None
+    match: re.Pattern[str] | None = None
     group: re.Pattern[str] | None = None
 
     @model_validator(mode="before")
@@ -20,11 +21,19 @@ class HeldOut(Settings):
     def _from_path(cls, value: object) -> object:
         return value if isinstance(value, dict) else {"path": value}
 
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if bool(self.path) == bool(self.match) or (self.match and self.group):
+            raise ValueError("should have a `path` and any `group`, or else a `match`")
+        return self
+
 
 class Data(Settings):
     path: Location | None = None
     rendered: int = Field(0, ge=0, le=20_000)
     """Without a `path`: how many images of each class insuray draws, to stand in for photos."""
+    draws: Literal["insulators", "windows"] = "insulators"
+    """What those images show. `windows` are the classes of the thermal reader's model."""
     size: int = Field(64, ge=8, le=1024)
     boxes: Location | None = None
     """A table of labelled boxes, which take the place of the folder's own labels."""

@@ -14,7 +14,21 @@ Probed = Literal[
     "focus_1", "focus_2", "focus_grad_cam", "cover_1", "cover_2", "cover_grad_cam",
 ]  # fmt: skip
 """The measures that `sensitivity` gives."""
-Quality = Literal["kid", "density", "coverage", "fid", "inception_score", "psnr", "ssim"]
+Quality = Literal[
+    "kid",
+    "density",
+    "coverage",
+    "fid",
+    "inception_score",
+    "psnr",
+    "ssim",
+    "variety",
+    "pass_rate",
+    "lowest_delta",
+    "balance_step",
+    "swing",
+]
+"""The measures of a pool."""
 SELF_TESTS = "generated", "generated_before", "generated_gain", "generated_folds"
 """The test sets that `self_test` gives."""
 
@@ -23,7 +37,7 @@ class Claim(Settings):
     says: str
     metric: Literal[Metric, "seconds", "domain_error", "sorting_seconds", Probed, Quality] = "accuracy"
     label: str | None = None
-    """The class of the F-measure, in place of the positive one."""
+    """The class that is measured, in place of the positive one or of all."""
     arms: dict[str, Any] = Field(default_factory=dict)
     """The settings that pick synthetic arms: a value, a list of values, or a `low` and a `high`."""
     expect: Literal["above", "below", "not_below"] = "above"
@@ -43,8 +57,8 @@ class Claim(Settings):
     def _comparable(self) -> Self:
         if self.than_metric and self.metric not in get_args(Probed):
             raise ValueError("has a than_metric, so its metric must be a measure of sensitivity too")
-        if self.label and self.metric != "f_measure":
-            raise ValueError("has a label, so its metric must be f_measure")
+        if self.label and self.metric not in ("f_measure", "psnr", "ssim", "variety", "pass_rate"):
+            raise ValueError("has a label, so its metric must be f_measure, psnr, ssim, variety or pass_rate")
         if self.times != 1 and not isinstance(self.than, dict):
             raise ValueError("has `times`, so its `than` must pick arms")
         return self

@@ -45,7 +45,7 @@ class Described:
 
 def measure(made: Described, held_out: Described) -> Output:
     """How like the held-out images the others are. Both should be equally many."""
-    found = likeness(made.images, held_out.images)
+    found = {name: float(values.mean()) for name, values in likenesses(made.images, held_out.images).items()}
     if "dinov2" in made.outputs:
         these, those = made.vectors(), held_out.vectors()
         found["kid"] = float(poly_mmd(torch.tensor(those).double(), torch.tensor(these).double()))
@@ -107,13 +107,15 @@ def inception_score(logits: Vectors) -> float:
         return round(float(metric.compute()[0]), 9)  # It sums in a random order.
 
 
-def likeness(made: Images, held_out: Images) -> dict[str, float]:
-    """Mean PSNR and SSIM against the nearest held-out image of the same class."""
+def likenesses(made: Images, held_out: Images) -> Output:
+    """The `psnr` and `ssim` of each image, against the nearest held-out image of the same class."""
     apart = distances(pixel_vectors(made.pixels), pixel_vectors(held_out.pixels))
     nearest = held_out.pixels[(apart + (made.labels[:, None] != held_out.labels)).argmin(axis=1)]
     psnr, ssim = [], []
-    for pair in zip(made.pixels, nearest, strict=True):
-        this, that = (torch.tensor(pixels).permute(2, 0, 1)[None].float() for pixels in pair)
-        psnr.append(min(float(peak_signal_noise_ratio(this, that, data_range=255.0)), 100))
-        ssim.append(float(structural_similarity_index_measure(this, that, data_range=255.0)))  # type: ignore[arg-type]
-    return {"psnr": float(np.mean(psnr)), "ssim": float(np.mean(ssim))}
+    for pair in zip(*(torch.tensor(pixels).split(32) for pixels in (made.pixels, nearest)), strict=True):
+        these, those = (pixels.permute(0, 3, 1, 2).float() for pixels in pair)
+        ratios = peak_signal_noise_ratio(these, those, 255.0, reduction="none", dim=(1, 2, 3))
+        psnr += ratios.clamp(max=100).flatten().tolist()
+        similarities = structural_similarity_index_measure(these, those, data_range=255.0, reduction="none")
+        ssim += torch.as_tensor(similarities).flatten().tolist()
+    return {"psnr": np.array(psnr), "ssim": np.array(ssim)}

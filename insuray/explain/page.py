@@ -10,11 +10,10 @@ from insuray.data.images import Pixels, decode, encode_png, resize, unreadable
 from insuray.data.listing import list_images
 from insuray.errors import UserError
 from insuray.evaluation import responses
-from insuray.explain.models import Trained, best_models
+from insuray.handover.models import Trained, best_of_each
 from insuray.report.page import load_templates
 from insuray.report.tables import Tables
 from insuray.store.files import Folder
-from insuray.training.classifier import predict
 from insuray.training.device import Device, to_signed
 
 _MOST_IMAGES = 200
@@ -29,13 +28,15 @@ def write_explanation(
         raise UserError(f"A page takes from 1 to {_MOST_IMAGES} images, and these are {len(files)}.")
     if damaged := [file for file in files if decode(file) is None]:
         raise unreadable(damaged)
-    models, images, answers = best_models(Tables(study)), [], []
+    models, images, answers = [trial.trained() for trial in best_of_each(Tables(study))], [], []
+    if models[0].classifier.detects:
+        raise UserError("`explain` looks inside classifiers. A detector's report shows what it finds.")
     for number, file in enumerate(files):
         photo, rows = decode(file), []
         assert photo is not None
         for place, model in enumerate(models):
             pixels = resize(photo, model.size)[None]
-            (probabilities,) = predict(model.network, pixels, model.classifier.precision)
+            (probabilities,) = model.predict(pixels)
             target = int(probabilities.argmax())
             answer = {
                 "model": model.name,

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from insuray.data.images import Box, Pixels, decode, encode_png, unreadable
-from insuray.data.listing import list_images
+from insuray.data.listing import folder_name, list_images
 from insuray.data.marks import box_of
 from insuray.errors import UserError, suggest
 from insuray.hashing import random_stream
@@ -20,6 +20,7 @@ from insuray.sources.cyclegan import CycleGan
 from insuray.sources.noise import NoiseGan
 from insuray.sources.source import Source
 from insuray.store.files import Folder
+from insuray.store.spreadsheets import write_table
 from insuray.store.steps import Output, Store
 
 _AT_ONCE = 256
@@ -90,14 +91,14 @@ def write_images(
                 yield
         finally:
             if done:
-                pd.DataFrame(done, dtype=object).to_csv(out / "manifest.csv", index=False)
+                write_table(pd.DataFrame(done, dtype=object), out / "manifest.csv")
 
     return writing(), total
 
 
 def _draw(gan: NoiseGan, fitted: Output, out: Path, count: int, seed: int) -> Iterator[Row]:
     for label in fitted["classes"].tolist():
-        rng, folder = random_stream(seed, "generate", label), label.replace("/", "_").strip(".") or "_"
+        rng, folder = random_stream(seed, "generate", label), folder_name(label)
         for start in range(0, count, _AT_ONCE):
             images = gan.draw(fitted, np.full(min(_AT_ONCE, count - start), label), rng)
             for number, layers in enumerate(images.layers, start):

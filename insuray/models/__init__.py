@@ -5,6 +5,7 @@ from insuray.models.classifier import Classifier
 from insuray.models.conv4 import Conv4
 from insuray.models.detector import Detector
 from insuray.models.shallow import Conv2, Conv2Before, LeNet
+from insuray.models.sliding import Sliding
 from insuray.models.vgg import Vgg19
 
 CLASSIFIERS: dict[str, type[Classifier]] = {
@@ -13,6 +14,7 @@ CLASSIFIERS: dict[str, type[Classifier]] = {
     "conv2_before": Conv2Before,
     "lenet": LeNet,
     "vgg19": Vgg19,
+    "sliding": Sliding,
     "mask_rcnn": Detector,
     **dict.fromkeys(BACKBONES, Backbone),
 }

@@ -29,6 +29,8 @@ class Classifier(Recipe):
     """Whether it opens with two blocks of convolution, rectifier and 2×2 pooling. Others get Grad-CAM."""
     detects: ClassVar[bool] = False
     """Whether it learns from tiles and their marks, in place of patches."""
+    slides: ClassVar[bool] = False
+    """Whether it also takes images of any width."""
     answers: ClassVar[type[Answers]] = Answers
 
     @abstractmethod

@@ -10,7 +10,7 @@ from insuray.report.tables import METRIC_TITLES, setting_words
 
 MOST_PANELS, MOST_LINES = 18, 12
 _SETTINGS = ("data.", "classifier.", "mix.", "sources.")
-_AUGMENT = "classifier.augment"
+_AUGMENT, _COUNT = "classifier.augment", "mix.count"
 
 
 def varying(grid: pd.DataFrame) -> list[str]:
@@ -22,9 +22,10 @@ def varying(grid: pd.DataFrame) -> list[str]:
 def curve(grid: pd.DataFrame, x: str, test_set: str, metric: str) -> Any:
     """Settings that controls share with synthetic arms make panels, and the others make lines."""
     score = f"{test_set}_{metric}"
-    keys = [key for key in varying(grid) if key != x]
-    by_panel = [key for key in keys if key != _AUGMENT and not key.startswith("sources.")]
-    by_line = ["source", *(key for key in [*keys, "ratio"] if key not in (*by_panel, x))]
+    keys = [key for key in varying(grid) if key != x and (key, x) != (_COUNT, "ratio")]
+    by_panel = [key for key in keys if key not in (_AUGMENT, _COUNT) and not key.startswith("sources.")]
+    amounts = [] if set(grid["mode"]) == {"fill"} else ["ratio"]
+    by_line = ["source", *(key for key in [*keys, *amounts] if key not in (*by_panel, x))]
     panels = _groups(grid, by_panel)[:MOST_PANELS]
     titles = [_title(rows, by_panel, x) for rows in panels]
     x_title = (
@@ -42,7 +43,7 @@ def curve(grid: pd.DataFrame, x: str, test_set: str, metric: str) -> Any:
             # Folds are parts of one run, so the spread is over seeds alone.
             by_seed = rows.groupby([x, "seed"], dropna=False, sort=False)[score].mean()
             points = by_seed.groupby(level=0, dropna=False, sort=False).agg(["mean", "std"])
-            if control and len(points) == 1 and (x == "ratio" or x.startswith("sources.")):
+            if control and len(points) == 1 and (x in ("ratio", _COUNT) or x.startswith("sources.")):
                 points = points.iloc[[0] * len(span)].set_axis(span)
             if shown := [value for value in span if value in points.index]:
                 drawing.line(at, line_name(rows.iloc[0], by_line), points.reindex(shown), control)

@@ -9,7 +9,7 @@ import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from insuray.bundled import DASHBOARDS
-from insuray.report import curves, figures, inside
+from insuray.report import curves, figures, inside, labels
 from insuray.report.tables import METRIC_NAMES, METRIC_TITLES, Tables
 from insuray.store.files import Folder
 
@@ -28,6 +28,7 @@ def write_report(folder: Folder) -> str:
         "curves": curves,
         "figures": figures,
         "inside": inside,
+        "labels": labels,
     }
     page = templates.get_template("report.html").render(quality=_quality(tables))
     folder.write("report/plotly.min.js", get_plotlyjs().encode())
@@ -38,7 +39,7 @@ def write_report(folder: Folder) -> str:
 def load_templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(DASHBOARDS),
-        autoescape=True,
+        autoescape=jinja2.select_autoescape(disabled_extensions=["md"], default=True),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

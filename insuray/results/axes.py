@@ -7,6 +7,7 @@ import pandas as pd
 
 from insuray.study.arms import Arm
 from insuray.study.plan import Plan
+from insuray.study.trials import Training
 
 
 def describe_arms(plan: Plan, axes: Sequence[str]) -> pd.DataFrame:
@@ -17,7 +18,7 @@ def describe_arms(plan: Plan, axes: Sequence[str]) -> pd.DataFrame:
             "protocol": [arm.protocol for arm in plan.arms],
             "source": [arm.source for arm in plan.arms],
             "mode": [arm.mix.mode for arm in plan.arms],
-            "ratio": [float(arm.mix.ratio) for arm in plan.arms],
+            "ratio": [_ratio(arm, trainings[arm.name]) for arm in plan.arms],
             "n_real": [len(trainings[arm.name].real) for arm in plan.arms],
             "n_synthetic": [len(trainings[arm.name].synthetic or ()) for arm in plan.arms],
         }
@@ -27,8 +28,12 @@ def describe_arms(plan: Plan, axes: Sequence[str]) -> pd.DataFrame:
     return table.set_index(pd.Index([arm.name for arm in plan.arms], name="arm"))
 
 
+def _ratio(arm: Arm, training: Training) -> float:
+    return len(training.synthetic or ()) / len(training.real) if arm.mix.count else float(arm.mix.ratio)
+
+
 def in_words(arm: Arm, axes: Sequence[str]) -> str:
-    told = ("mix.ratio", "mix.mode", "classifier.augment", "protocol")
+    told = ("mix.ratio", "mix.count", "mix.mode", "classifier.augment", "protocol")
     rest = [
         f"{key} {f'{value:g}' if isinstance(value, float) else _text(value)}"
         for key in axes
@@ -37,6 +42,7 @@ def in_words(arm: Arm, axes: Sequence[str]) -> str:
     augmented = arm.classifier.augment != "none"
     if arm.settings:
         share = "replacing {:g}% of the real images" if arm.mix.mode == "replace" else "adding {:g}%"
+        share = f"filling each class to {arm.mix.count}" if arm.mix.count else share
         words = (
             f"'{arm.source}' {share.format(100 * arm.mix.ratio)}" + ", with ordinary augmentation" * augmented
         )

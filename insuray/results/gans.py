@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from insuray.report.tables import setting_words
 from insuray.results.pools import Pool
@@ -14,25 +15,41 @@ from insuray.study.tuning import Result, Tuning
 
 _POINTS = 100
 """The most rows for one game's losses. Each is the mean since the row before."""
+_LEVEL = 0.15
+"""How near a level loss stays: this share of it, or this much if it is below 1."""
 
 
 def gan_tables(store: Store, pools: Sequence[Pool]) -> dict[str, pd.DataFrame]:
     games, losses, checkpoints = [], [], []
-    fits = {fit.name: pool.name for pool in reversed(pools) if (fit := pool.fit)}
-    for step, pool in reversed(fits.items()):
+    for pool, step in ((pool.name, pool.fit.name) for pool in pools if pool.fit):
         output = store.load(step, without=("weights/",))
         for game, own in by_game(output).items():
-            games.append((pool, game, str(own["outcome"]), int(own["kept"])))
+            games.append((pool, game, str(own["outcome"]), int(own["kept"]), *balance(own["losses"])))
             for steps in np.array_split(np.arange(len(own["losses"])), min(_POINTS, len(own["losses"]))):
                 losses.append((pool, game, int(steps[-1]) + 1, *own["losses"][steps].mean(axis=0).tolist()))
             checkpoints += [
                 (pool, game, *row) for row in zip(own["step"], own["distance"], own["variety"], strict=True)
             ]
     return {
-        "gans": pd.DataFrame(games, columns=["pool", "game", "outcome", "kept_step"]),
+        "gans": pd.DataFrame(
+            games, columns=["pool", "game", "outcome", "kept_step", "balance_step", "swing"]
+        ),
         "gan_losses": pd.DataFrame(losses, columns=["pool", "game", "step", "generator", "discriminator"]),
         "gan_checkpoints": pd.DataFrame(checkpoints, columns=["pool", "game", "step", "distance", "variety"]),
     }
+
+
+def balance(losses: NDArray[np.float32]) -> tuple[int, float]:
+    """The step from which both losses stay level, and the sum of their standard deviations in the last half.
+
+    A loss is level while its mean over a twentieth of the steps is near its mean over the last quarter.
+    """
+    table = pd.DataFrame(losses)
+    level, smoothed = table.tail(-(-len(table) // 4)).mean(), table.rolling(-(-len(table) // 20), 1).mean()
+    astray = np.flatnonzero(~((smoothed - level).abs() <= _LEVEL * level.abs().clip(lower=1)).all(axis=1))
+    return int(astray[-1]) + 1 if len(astray) else 0, float(
+        table.tail(-(-len(table) // 2)).std().sum(skipna=False)
+    )
 
 
 def tuning_table(tuning: Tuning, study: Study) -> pd.DataFrame:
@@ -50,7 +67,8 @@ def tuning_table(tuning: Tuning, study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows.values(), columns=["generator", "candidate", *Result._fields, "won"])
 
 
-def gan_notes(gans: pd.DataFrame) -> list[str]:
+def gan_notes(gans: pd.DataFrame, pools: pd.DataFrame) -> list[str]:
+    gans = gans[gans["pool"].isin(pools.drop_duplicates("fit")["pool"])]  # Filters share a generator.
     happened = {
         "collapsed": "collapsed, giving images with little variety",
         "diverged": "diverged to NaN, and stopped",

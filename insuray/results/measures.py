@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -37,7 +37,7 @@ class Measures:
         self.study, self.plan, self._book, self._sortings = study, plan, scoring.book, sortings
         self._cells = by_arm_and_seed(plan.cells)
         self._seconds = dict(zip(scoring.grid["trial"], scoring.grid["seconds"], strict=True))
-        self._quality = tables["quality"].set_index(["pool", "measure"])["value"].to_dict()
+        self._quality = _pool_measures(tables)
         overall = tables["self_tests"][tables["self_tests"]["label"].isna()]
         self._self_tests = overall.set_index(["trial", "test_set", "metric"])["value"].to_dict()
         self._probed = cache(lambda trial: readings(looks[trial]) if trial in looks else {})
@@ -76,7 +76,7 @@ class Measures:
             scores = self._self_tests.get((cell.trial.name, claim.test_set, metric))
             return None if scores is None else (scores, _NO_SET)
         if metric in get_args(Quality):
-            value = self._quality.get((cell.draw and cell.draw.pool, metric))
+            value = self._quality.get((cell.draw and cell.draw.pool, metric, claim.label))
             return None if value is None else (value, _NO_SET)
         sorting = self._sortings.get(cell.draw.pool) if cell.draw else None
         match metric:
@@ -87,3 +87,22 @@ class Measures:
             case "domain_error":
                 return leave_each_out(sorting.wrong, np.mean) if sorting and len(sorting.wrong) > 1 else None
         return self._probed(cell.trial.name).get(metric)
+
+
+def _pool_measures(tables: Mapping[str, pd.DataFrame]) -> dict[Any, float]:
+    """By pool, measure, and label or None."""
+    by_label, correlations, gans = tables["label_quality"], tables["correlations"], tables["gans"]
+    diagonal = correlations.query("images == 'enlarged' and label == other")
+    overall: list[Any] = [
+        by_label.groupby(["pool", "measure"], as_index=False)["value"].mean(),
+        tables["quality"],
+        diagonal.groupby("pool", as_index=False).agg(value=("delta", "min")).assign(measure="lowest_delta"),
+        gans.groupby("pool")[["balance_step", "swing"]].mean().reset_index().melt("pool", var_name="measure"),
+    ]
+    found: dict[Any, float] = by_label.set_index(["pool", "measure", "label"])["value"].to_dict()
+    for table in overall:
+        found |= {
+            (pool, measure, None): value
+            for pool, measure, value in table[["pool", "measure", "value"]].to_numpy()
+        }
+    return found

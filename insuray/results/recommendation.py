@@ -25,6 +25,16 @@ class Recommendation:
     def arms(self) -> list[Arm]:
         return distinct(arm for arm in (self.chosen, *self.controls, self.best_control) if arm)
 
+    def advised(self) -> Arm | None:
+        """The chosen arm if it beats its own control and the best one on every test set, or else that one."""
+        if not self.chosen or not self.best_control:
+            return self.chosen or self.best_control
+        rivals = self.chosen.without_source().name, self.best_control.name
+        verdicts = [
+            judged[name].verdict for judged in self.judged.values() for name in rivals if name in judged
+        ]
+        return self.chosen if set(verdicts) == {"helps"} else self.best_control
+
     def table(self) -> pd.DataFrame:
         arm = self.chosen and self.chosen.name
         rows = [

@@ -12,6 +12,7 @@ import torch
 
 from insuray import __version__
 from insuray.results.axes import in_words
+from insuray.study.arms import Arm
 from insuray.study.plan import Plan, Study
 from insuray.study.search import RUNGS, Candidate, Searching, winner
 from insuray.training.device import has_fast_bfloat16
@@ -29,7 +30,7 @@ _PACKAGES = (
 )
 
 
-def study_table(study: Study, recommendation: Sequence[str]) -> pd.DataFrame:
+def study_table(study: Study, recommendation: Sequence[str], advised: Arm | None) -> pd.DataFrame:
     hardware = {
         "system": platform.platform(),
         "python": platform.python_version(),
@@ -42,6 +43,7 @@ def study_table(study: Study, recommendation: Sequence[str]) -> pd.DataFrame:
         "name": study.sweep.name,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "recommendation": "\n".join(recommendation),
+        "advised": advised and advised.name,
         "metric": study.metric,
         "positive": study.dataset.positive,
         "rendered": not study.sweep.data.path,
@@ -51,7 +53,7 @@ def study_table(study: Study, recommendation: Sequence[str]) -> pd.DataFrame:
         "packages": json.dumps({"insuray": __version__} | {name: version(name) for name in _PACKAGES}),
         "hardware": json.dumps(hardware),
     }
-    return pd.DataFrame([row]).astype({"positive": "string"})
+    return pd.DataFrame([row]).astype({"positive": "string", "advised": "string"})
 
 
 def arm_table(plan: Plan, described: pd.DataFrame, axes: Sequence[str]) -> pd.DataFrame:

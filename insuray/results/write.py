@@ -8,6 +8,7 @@ import pandas as pd
 from insuray.errors import some
 from insuray.results.advice import advise
 from insuray.results.axes import describe_arms
+from insuray.results.by_label import label_tables
 from insuray.results.claims import claim_table
 from insuray.results.classes import class_tables, pr_curves
 from insuray.results.detections import detection_tables
@@ -46,7 +47,7 @@ def write_results(run: Run, plan: Plan) -> Summary:
     looks = load_looks(study.store, plan)
     copies = [pair for imports in study.planner.imports.values() for pair in imports.copies]
     tables = {
-        "study": study_table(study, advice),
+        "study": study_table(study, advice, recommendation.advised()),
         "images": study.dataset.table,
         "arms": arm_table(plan, arms, axes),
         "grid": scoring.grid,
@@ -60,6 +61,7 @@ def write_results(run: Run, plan: Plan) -> Summary:
         "synthetic": synthetic_table(study, pools, names),
         "copies": pd.DataFrame(copies, columns=["path", "image"]),
         **quality_tables(study, plan, names),
+        **label_tables(study.store, plan),
         **domain_tables(sortings, names),
         **gan_tables(study.store, pools),
         **probe_tables(study.store, plan, looks),
@@ -69,7 +71,11 @@ def write_results(run: Run, plan: Plan) -> Summary:
         **detection_tables(run, plan, recommendation.arms()),
     }
     tables["claims"] = claim_table(Measures(study, plan, scoring, sortings, looks, tables))
-    notes = [*_notes(run, plan, tables["quality"]), *merge_notes(sortings), *gan_notes(tables["gans"])]
+    notes = [
+        *_notes(run, plan, tables["quality"]),
+        *merge_notes(sortings),
+        *gan_notes(tables["gans"], tables["pools"]),
+    ]
     write_tables(
         study.store.folder, tables | {"notes": pd.DataFrame({"note": pd.Series(notes, dtype="string")})}
     )
@@ -88,7 +94,7 @@ def _notes(run: Run, plan: Plan, quality: pd.DataFrame) -> list[str]:
     notes = study.all_notes()
     for what, steps in (
         ("trials", plan.trials.values()),
-        ("quality measurements", plan.inspections.values()),
+        ("quality measurements", [*plan.inspections.values(), *plan.by_label.values()]),
         ("tests on generated images", plan.self_tests.values()),
         ("sensitivity measurements", [*plan.looks.values(), *plan.views.values()]),
     ):

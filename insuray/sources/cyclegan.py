@@ -84,14 +84,18 @@ class CycleGan(Gan):
         real = inputs.real.of(inputs.classes)
         device = Device.find(self.precision)
         rng = random_stream(inputs.seed, "views", turn)
-        domain = fitted["domains/domain"]
+        known = dict(zip(fitted["domains/id"].tolist(), fitted["domains/domain"].tolist(), strict=True))
+        domain, again = (
+            np.array([known[name] for name in real.ids.tolist()]),
+            len(real) > len(fitted["domains/id"]),
+        )
         layers = real.layers.copy()
-        for start, end in domains.choose_partners(domain).items():
+        for start, end in domains.choose_partners(fitted["domains/domain"]).items():
             generator = self._trained(fitted, start, end)
             members = np.flatnonzero(domain == start)
             for rows in np.split(members, range(32, len(members), 32)):
                 images = to_signed(device.hold(layers[rows]))
-                if turn:  # A generator has one answer for each image, so later turns show it another view.
+                if turn or again:  # A generator has one answer for each image, so it is shown other views.
                     images = warp(images, rng, mirror=False)
                 with torch.no_grad(), device.autocast():
                     layers[rows] = to_pixels(torch.cat([generator(images[:, :3]), images[:, 3:]], 1))

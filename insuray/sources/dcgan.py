@@ -54,7 +54,7 @@ class Dcgan(NoiseGan):
             optimizer.register_step_post_hook(lambda *_: _clip(side))
         return optimizer
 
-    def pretrained_weights(self) -> Weights | None:
+    def files(self) -> Weights | None:
         remedy = "Set the source's weights to a folder that holds them, or its features to false."
         return Backbone(model="resnet18", pretrained=self.features, weights=self.weights).pretrained_weights(
             remedy

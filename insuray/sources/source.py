@@ -14,7 +14,7 @@ from insuray.settings import Settings, Share
 from insuray.store.steps import Output, section
 from insuray.training.gan import GanRecipe
 
-Filter = Literal["none", "confidence", "realism", "copy"]
+Filter = Literal["none", "confidence", "realism", "copy", "delta"]
 Advance = Callable[[float], None]
 """Told what share of a step's work has been done since the last call."""
 
@@ -62,6 +62,10 @@ class Source(Settings):
         """What has to be trained before it can be sampled."""
         return None
 
+    def files(self) -> Weights | None:
+        """What the driver fetches for it. A generator gets that in `fit`, and any other in `sample`."""
+        return None
+
     def unfiltered(self) -> Self:
         return self.model_copy(update={"filter": "none", "keep": 1.0})
 
@@ -107,9 +111,6 @@ class Gan(Source, GanRecipe):
 
     def generator(self) -> Gan:
         return self
-
-    def pretrained_weights(self) -> Weights | None:
-        return None
 
     @abstractmethod
     def fit(self, inputs: Inputs, advance: Advance, pretrained: Output | None = None) -> Output:

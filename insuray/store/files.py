@@ -42,6 +42,13 @@ class Folder:
         file: BinaryIO = self.filesystem.open_input_file(f"{self.root}/{name}")
         return file
 
+    def read(self, name: str) -> bytes:
+        with self.open(name) as file:
+            return file.read()
+
+    def is_empty(self) -> bool:
+        return not self.filesystem.get_file_info(fs.FileSelector(self.root, allow_not_found=True))
+
     @contextlib.contextmanager
     def commit(self, name: str) -> Iterator[BinaryIO]:
         """Write a file that readers see whole or not at all."""

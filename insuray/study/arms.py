@@ -48,7 +48,12 @@ class Arm:
         return control if self.mix.mode == "replace" else control.all_real()
 
     def all_real(self) -> Arm:
-        return replace(self, source=NO_SOURCE, settings=None, mix=self.mix.model_copy(update={"ratio": 0.0}))
+        return replace(
+            self,
+            source=NO_SOURCE,
+            settings=None,
+            mix=self.mix.model_copy(update={"ratio": 0.0, "count": None}),
+        )
 
     def with_augment(self, augment: str) -> Arm:
         return replace(self, classifier=self.classifier.model_copy(update={"augment": augment}))

@@ -83,6 +83,12 @@ class Grid:
         sizes = [validate(Data, tree, "data", folder).size for tree in _expand(data)]
         protocols = [validate(_Protocol, tree, "", folder) for tree in _expand({"protocol": sweep.protocol})]
         mixes = [validate(Mix, tree, "mix", folder) for tree in _expand(sweep.mix)]
+        if unused := sweep.mix.keys() & {"count", "ratio"} - {
+            "count" if mix.count else "ratio" for mix in mixes
+        }:
+            raise UserError(
+                f"mix.{min(unused)} has no effect: the mode fill takes a count, and the others a ratio."
+            )
         sources: list[tuple[str, Source | None]]
         sources = [(name, source) for name in sweep.sources for source in self._sources(name)]
         arms = []
@@ -92,7 +98,7 @@ class Grid:
             arm = Arm(size, protocol.protocol, classifier, mix, name, source)
             if not source and not sweep.mix.get("ratio"):
                 arm = arm.all_real()
-            arms.append(arm if source and mix.ratio else arm.without_source())
+            arms.append(arm if source and mix.adds else arm.without_source())
         return distinct(arms)
 
     def _settings(self) -> Iterator[tuple[str, Any]]:

@@ -17,9 +17,11 @@ from insuray.evaluation.features import EXTRACTORS
 from insuray.evaluation.metrics import Answers, Metric
 from insuray.models.classifier import Classifier
 from insuray.sources.domain_labels import read_domain_labels
+from insuray.sources.fonts.source import window_items
 from insuray.sources.render.files import rendered_items
 from insuray.store.steps import Store
 from insuray.study.arms import Arm, with_controls
+from insuray.study.by_label import ByLabel
 from insuray.study.document import Document
 from insuray.study.grid import Grid
 from insuray.study.picking import check_claims
@@ -61,13 +63,15 @@ class Plan:
     """By arm."""
     self_tests: Mapping[str, SelfTesting] = field(default_factory=dict)
     """By trial."""
+    by_label: Mapping[str, ByLabel] = field(default_factory=dict)
+    """By pool, for its largest draw."""
 
     @cached_property
     def trials(self) -> dict[str, Trial]:
         return {cell.trial.name: cell.trial for cell in self.cells}
 
     def wanted(self) -> list[Step]:
-        parts = self.trials, self.inspections, self.looks, self.views, self.self_tests
+        parts = self.trials, self.inspections, self.looks, self.views, self.self_tests, self.by_label
         return [step for part in parts for step in part.values()]
 
 
@@ -120,19 +124,25 @@ class Study:
         arms = [arm for arm in arms if "dinov2" in self.extractors or not _needs_dinov2(arm)]
         if not arms:
             raise UserError(f"Every arm uses the realism filter. {self.notes[-1]}")
-        cells, inspections = [], {}
+        cells, inspections, keeps = [], {}, self.sweep.keep_weights or bool(self.sweep.sensitivity)
         # Seed by seed, so that one more seed leaves the earlier ones' blocks of features as they were.
         for seed in self.sweep.seeds:
             for fold in range(self.dataset.folds):
                 for arm in arms:
-                    trial = replace(self.planner.trial(arm, seed, fold), keeps=bool(self.sweep.sensitivity))
+                    trial = replace(self.planner.trial(arm, seed, fold), keeps=keeps)
                     cells.append(cell := Cell(arm, seed, fold, trial))
                     if self.sweep.quality.measure and cell.draw and cell.draw.pool not in inspections:
                         inspections[cell.draw.pool] = self.planner.inspect(cell.draw.turns[0])
         tested = [cell for cell in cells if cell.draw and cell.arm.protocol == "paper"]
         settings = self.sweep.self_test
         tests = {cell.trial.name: self._self_test(cell, settings) for cell in tested if settings}
-        plan = Plan(arms, cells, inspections, self_tests=tests)
+        by_label = {
+            cell.draw.pool: self.planner.by_label(cell.trial.training, cell.draw)
+            for cell in sorted(cells, key=lambda cell: len(cell.draw or ()))
+            if cell.draw and self.sweep.quality.by_label
+        }
+        by_label = {cell.draw.pool: by_label[cell.draw.pool] for cell in cells if cell.draw and by_label}
+        plan = Plan(arms, cells, inspections, self_tests=tests, by_label=by_label)
         return self._probed(plan, self.sweep.sensitivity) if self.sweep.sensitivity else plan
 
     def _self_test(self, cell: Cell, settings: SelfTest) -> SelfTesting:
@@ -192,7 +202,8 @@ class Study:
         data = self.sweep.data
         reader = Reader(self.store, data.positive, data.negative, self.classifier.detects)
         if not data.path:
-            return split_items(Reading(rendered_items(data.rendered), []), data, reader)
+            draw = window_items if data.draws == "windows" else rendered_items
+            return split_items(Reading(draw(data.rendered), []), data, reader)
         if Path(self.store.folder.root).is_relative_to(data.path):
             raise UserError(
                 f"--out lies inside the data, {data.path}, and would be read as a class. Name another."

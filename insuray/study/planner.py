@@ -16,16 +16,17 @@ from insuray.hashing import derive_seed, digest
 from insuray.models.classifier import Classifier
 from insuray.sources.filters import kept_count
 from insuray.sources.render.source import Render
-from insuray.sources.source import Gan, Source
+from insuray.sources.source import Source
 from insuray.store.steps import Store
 from insuray.study.arms import Arm
+from insuray.study.by_label import ByLabel
 from insuray.study.features import BLOCK, Describer
 from insuray.study.imports import Imports, files_key, read_imports
 from insuray.study.pools import Draw, Turn
 from insuray.study.probing import Probe, Series
 from insuray.study.quality import Inspect, Views
 from insuray.study.shelves import Catalogue
-from insuray.study.sifting import Confidence, Novelty, Realism
+from insuray.study.sifting import Confidence, Delta, Novelty, Realism
 from insuray.study.steps import Fetch, Selection, Step
 from insuray.study.synthesis import Feed, Fit, Sample
 from insuray.study.trials import Model, Training, Trial
@@ -73,6 +74,9 @@ class Planner:
         rows = self._scored[0]["val"]
         rows = rows[np.isin(self._labels[rows], labels)]
         return self._real(size, rows[draw_order(self._ids[rows].tolist(), 0)][:count])
+
+    def by_label(self, training: Training, draw: Draw) -> ByLabel:
+        return ByLabel(training, draw, self._real(training.real.size, self._scored[0]["val"]))
 
     def inspect(self, turn: Turn, extractors: Collection[str] = EXTRACTORS) -> Inspect:
         real = turn.sample.feed.real
@@ -123,20 +127,20 @@ class Planner:
                     f"sources.{arm.source}.classes: no class is '{label}'. {suggest(label, classes)}"
                 )
             return tuple(sorted(set(arm.settings.classes)))
-        if arm.protocol != "paper":
-            return classes
-        if positive is None:
-            raise UserError("protocol: paper generates only the positive class. Name it with data.positive.")
-        return (positive,)
+        return (positive,) if arm.protocol == "paper" and positive else classes
 
     def draw(self, arm: Arm, training: Training, wanted: Counts, fold: int) -> Draw:
         """So many images from the arm's source, for a `training` that has none yet."""
         source = arm.settings
         assert source
         feed, gan = self._feed(arm, source, training, fold), source.generator()
-        fit: Step | None = Fit(gan, replace(feed, source=gan), self._pretrained(gan)) if gan else None
+        fit: Step | None = (
+            Fit(gan, replace(feed, source=gan), self._pretrained(gan)) if gan else self._pretrained(source)
+        )
         aimed, may_leak = isinstance(source, Render) and source.feedback, arm.protocol == "paper"
-        per_turn = Counter(self._labels[feed.real.rows].tolist())
+        per_turn, even = Counter(self._labels[feed.real.rows].tolist()), arm.mix.mode == "fill"
+        if even:
+            per_turn = Counter(dict.fromkeys(per_turn, max(per_turn.values())))
         items = self.imports[files_key(source)].items
         stock = Counter(items[row].label for row in feed.imported.rows) if source.hands_on_imports else None
         turns: list[Turn] = []
@@ -153,7 +157,7 @@ class Planner:
                 so_far = Draw(tuple(turns), dict(supplied), may_leak)
                 fit = self._feedback(arm.source, feed, replace(training, synthetic=so_far), index)
             supplied.update({label: kept_count(count, source.keep) for label, count in counts.items()})
-            sample, count = Sample(feed, fit, index), sum(counts.values())
+            sample, count = Sample(feed, fit, index, even), sum(counts.values())
             turns.append(Turn(sample, count, self._scoring(source, sample, count, training), source.keep))
         return Draw(turns, wanted, may_leak, aimed)
 
@@ -168,9 +172,9 @@ class Planner:
 
     def _too_few(self, arm: Arm, source: Source, label: str, wanted: int, supplied: int) -> UserError:
         passing = "" if source.filter == "none" else " that would pass its filter"
-        fix = "Lower the ratio" if supplied else f"List its classes in sources.{arm.source}.classes"
+        fix = "Ask for fewer" if supplied else f"List its classes in sources.{arm.source}.classes"
         return UserError(
-            f"mix.ratio {arm.mix.ratio:g} needs {wanted} images of '{label}' from the source '{arm.source}', "
+            f"The mix needs {wanted} images of '{label}' from the source '{arm.source}', "
             f"which has {supplied}{passing}. {fix}, or add images. "
             + " ".join(self.imports[files_key(source)].notes)
         )
@@ -207,6 +211,8 @@ class Planner:
         if source.filter == "realism":
             describer, real = self.describers["dinov2"], sample.feed.real
             return Realism(sample, describer.synthetic(sample, count), describer.real(real.size, real.rows))
+        if source.filter == "delta":
+            return Delta(sample)
         return Novelty(sample) if source.filter == "copy" else None
 
     def _subset(self, counts: Counts, seed: int, fold: int) -> Rows:
@@ -219,9 +225,9 @@ class Planner:
     def _real(self, size: int, rows: Rows, marked: bool = False) -> Selection:
         return self.catalogue.select("real", self.dataset.items, size, rows, marked)
 
-    def _pretrained(self, network: Classifier | Gan) -> Fetch | None:
+    def _pretrained(self, network: Classifier | Source) -> Fetch | None:
         """Kept by settings, since finding weights in a folder means reading them."""
         if (key := digest(network.model_dump(mode="json"))) not in self._weights:
-            weights = network.pretrained_weights()
+            weights = network.files() if isinstance(network, Source) else network.pretrained_weights()
             self._weights[key] = Fetch(weights) if weights else None
         return self._weights[key]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from insuray.evaluation.correlation import Templates
 from insuray.sources import filters
 from insuray.store.steps import Output
 from insuray.study.features import Described
@@ -65,3 +66,14 @@ class Novelty(Step):
     def run(self, bench: Bench) -> Output:
         real = bench.images(self.sample.feed.real)
         return {"scores": filters.novelty(bench.load(self.sample)["pixels"], real.pixels)}
+
+
+@dataclass(frozen=True, eq=False)
+class Delta(Novelty):
+    """Images that pass score alike, and so are taken as they come. If too few do, the nearest fill up."""
+
+    kind, title = "delta", "Filtering by correlation"
+
+    def run(self, bench: Bench) -> Output:
+        templates = Templates.of(bench.images(self.sample.feed.real))
+        return {"scores": templates.margins(sampled(bench.load(self.sample))).clip(max=0)}

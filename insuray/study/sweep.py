@@ -12,13 +12,29 @@ from insuray.settings import Location, Settings, Share, percent_as_fraction
 from insuray.sources.render.shots import Shots
 
 ProtocolName = Literal["default", "paper"]
-_MOST_SEEDS = 1000
+_MOST_SEEDS, _FILL = 1000, 200
 
 
 class Mix(Settings):
-    mode: Literal["expand", "replace"] = "expand"
+    mode: Literal["expand", "replace", "fill"] = "expand"
     real: int | str = "all"
     ratio: Share = Field(0.5, ge=0, le=100)
+    count: int | None = Field(None, ge=1, le=100_000)
+    """What `fill` brings each class up to."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _count_or_ratio(cls, tree: object) -> object:
+        """On an axis of modes, each takes the setting that it has."""
+        if not isinstance(tree, dict):
+            return tree
+        if tree.get("mode") == "fill":
+            return {"count": _FILL} | tree | {"ratio": 0}
+        return tree | {"count": None}
+
+    @property
+    def adds(self) -> bool:
+        return bool(self.count or self.ratio)
 
     @field_validator("real", mode="before")
     @classmethod
@@ -48,7 +64,7 @@ class Mix(Settings):
             base = (
                 available if self.real == "all" else max(1, _round(float(self.real[:-1]) / 100 * available))
             )
-        synthetic = _round(self.ratio * base)
+        synthetic = max(0, self.count - base) if self.count else _round(self.ratio * base)
         return base - synthetic if self.mode == "replace" else base, synthetic
 
 
@@ -64,6 +80,8 @@ class Verdicts(Settings):
 
 class Quality(Settings):
     measure: bool = True
+    by_label: bool = False
+    """Whether to measure each label on its pixels: PSNR, SSIM and δ. It needs no weights."""
     weights: Location | None = None
     """A folder with a `MODEL/model.safetensors` for `dinov2` and `inception_v3`, in place of Hugging Face."""
 
@@ -131,6 +149,7 @@ class Sweep(Settings):
     mix: dict[str, Any] = Field(default_factory=dict)
     sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
     controls: bool = True
+    keep_weights: bool = False
     verdicts: Verdicts = Verdicts()
     quality: Quality = Quality()
     sensitivity: Sensitivity | None = None

@@ -1,7 +1,9 @@
 """The steps that fit a source and draw images from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from insuray.data.images import Images
 from insuray.sources.source import Gan, Inputs, Source
@@ -68,11 +70,13 @@ class Sample(Step):
     kind, title = "sample", "Generating images"
     feed: Feed
     fit: Step | None
-    """What the source has learnt: a trained generator, or the answers that feedback goes by."""
+    """What the source has learnt: a trained generator, its files, or the answers that feedback goes by."""
     turn: int
+    even: bool = False
+    """Whether the images of the smaller classes come round again, until each class has as many."""
 
     def identity(self) -> object:
-        return [self.feed.identity(), self.fit and self.fit.name, self.turn]
+        return [self.feed.identity(), self.fit and self.fit.name, self.turn, *["even"] * self.even]
 
     def needs(self) -> Sequence[Step | None]:
         return [self.fit]
@@ -83,6 +87,10 @@ class Sample(Step):
 
     def run(self, bench: Bench) -> Output:
         inputs = self.feed.inputs(bench)
+        if self.even:
+            classes = [np.flatnonzero(inputs.real.labels == label) for label in np.unique(inputs.real.labels)]
+            rows = np.stack([np.resize(own, max(map(len, classes))) for own in classes], axis=1)
+            inputs = replace(inputs, real=inputs.real[rows.ravel()])
         images = self.feed.source.sample(inputs, bench.load(self.fit), self.turn)
         output: Output = {
             "pixels": images.pixels,

@@ -73,7 +73,7 @@ def differentiable(images: Tensor, lots: Tensor) -> Tensor:
     rows, columns = ((lots[:, 3:] + 1) * reach).round().long().T[..., None] + steps
     places = (rows[:, :, None] * (side + 2 * reach) + columns[:, None, :]).view(count, -1, 1)
     moved: Tensor = padded.flatten(1, 2).gather(1, places.expand(-1, -1, padded.shape[3]))
-    return moved.unflatten(1, (side, side)).permute(0, 3, 1, 2)
+    return moved.view(count, side, side, -1).permute(0, 3, 1, 2)
 
 
 def _with_marks(colours: Tensor, images: Tensor) -> Tensor:

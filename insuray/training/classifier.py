@@ -46,6 +46,10 @@ class Recipe(Settings):
             {self.steps - self.average_last * i // self.evaluations for i in range(self.evaluations)}
         )
 
+    def turns(self, targets: Rows) -> Rows:
+        """For each image, which of the kinds it is that take turns in a batch."""
+        return targets
+
     def rate(self, step: int) -> float:
         """The learning rate of a step, counted from 0."""
         if self.schedule == "constant":
@@ -85,7 +89,9 @@ def minimise(
 ) -> Iterator[float]:
     """The loop of classifiers and detectors alike. `loss_of` takes the rows of a batch."""
     device = Device.find(recipe.precision)
-    batches = paired_batches(lesson.targets, lesson.n_real, recipe.steps, recipe.batch_size, lesson.seed)
+    batches = paired_batches(
+        recipe.turns(lesson.targets), lesson.n_real, recipe.steps, recipe.batch_size, lesson.seed
+    )
     optimizer = torch.optim.Adam(device.place(network).train().parameters(), fused=True)
     with seeded(lesson.seed, "dropout"):
         for step, rows in enumerate(torch.tensor(batches, device=device.where)):

@@ -13,6 +13,7 @@ from insuray.sources.render.camera import Picture, photograph
 from insuray.sources.render.mesh import Part
 from insuray.sources.render.scene import Shot
 from insuray.sources.render.shots import Shots
+from insuray.store.spreadsheets import write_table
 
 USUAL_CLASSES = ("background", "insulator")
 _STAND_INS = Shots(scale="0.25 to 0.6", position="0 to 0.15", angle="-25 to 25", tilt="-20 to 20")
@@ -49,7 +50,7 @@ def write_renders(
             row |= {prefix + side: box and getattr(box, side) for side in Box._fields}
         rows.append(row | asdict(shot) | {"clutter": " ".join(shot.clutter)})
         yield
-    pd.DataFrame(rows, dtype=object).to_csv(folder / "manifest.csv", index=False)
+    write_table(pd.DataFrame(rows, dtype=object), folder / "manifest.csv")
 
 
 def _renders(

@@ -1,0 +1,134 @@
+"""The trained classifiers of a finished study."""
+
+import json
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from torch import nn
+
+from insuray.data.images import Pixels, resize
+from insuray.errors import UserError
+from insuray.models import CLASSIFIERS
+from insuray.models.classifier import Classifier
+from insuray.report.inside import classifier_names
+from insuray.report.tables import Tables
+from insuray.store.steps import Output, Store, section
+from insuray.study.document import Document
+from insuray.study.plan import Study
+from insuray.study.steps import Bench
+from insuray.study.trials import Model, Training
+from insuray.training.classifier import predict
+from insuray.training.device import Device, as_tensors, make_repeatable
+
+_MOST = 4
+
+
+@dataclass(frozen=True)
+class Trained:
+    name: str
+    words: str
+    """Its arm."""
+    classifier: Classifier
+    size: int
+    classes: list[str]
+    weights: Output
+
+    @cached_property
+    def network(self) -> nn.Module:
+        network = self.classifier.build(self.size, len(self.classes), None)
+        network.load_state_dict(as_tensors(self.weights))
+        return Device.find().place(network).eval()
+
+    def predict(self, images: Iterable[Pixels]) -> NDArray[np.float32]:
+        """The probability of each class, for images of any size."""
+        return predict(
+            self.network, np.stack([resize(own, self.size) for own in images]), self.classifier.precision
+        )
+
+
+@dataclass(frozen=True)
+class Finished:
+    """One trial of a study."""
+
+    tables: Tables
+    row: dict[Any, Any]
+    """Its row of `grid`."""
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        return dict(json.loads(self.tables.where("arms", arm=self.row["arm"])["settings"].iloc[0]))
+
+    def trained(self) -> Trained:
+        store, own = Store(self.tables.folder), self.settings["classifier"]
+        if not store.has(self.row["trial"]):
+            raise UserError(
+                f"{store.folder.show('steps')} lacks this study's steps. Repeat its `insuray run`."
+            )
+        classifier = CLASSIFIERS[own["model"]].model_validate(own)
+        return Trained(
+            self.row["name"] or classifier.model,
+            self.tables.words[self.row["arm"]],
+            classifier,
+            self.settings["data"]["size"],
+            sorted(set(self.tables["images"]["label"])),
+            section(store.load(self.row["trial"]), "weights") or self._train_again(store),
+        )
+
+    @cached_property
+    def replanned(self) -> tuple[Study, Training]:
+        """From the study's data, which must be where it was."""
+        sweep = self.tables.study["sweep"]
+        tree = self.settings | {
+            "name": "",
+            "data": sweep["data"] | self.settings["data"],
+            "quality": sweep["quality"],
+        }
+        study = Study(Document(tree, Path.cwd()), Store(self.tables.folder))
+        trial = study.planner.trial(study.arms[0], self.row["seed"], self.row["fold"])
+        if self.row["trial"] not in (trial.name, replace(trial, keeps=True).name):
+            raise UserError(
+                f"The images of {self.tables.folder.location} have changed. Repeat its `insuray run`."
+            )
+        return study, trial.training
+
+    def _train_again(self, store: Store) -> Output:
+        """Most trials keep no weights, which would fill a disk. But training repeats exactly."""
+        study, training = self.replanned
+        if not store.has((model := Model(training)).name):
+            print(
+                f"Training {self.tables.words[self.row['arm']]} once more, to keep its weights.",
+                file=sys.stderr,
+            )
+            make_repeatable()
+            store.save(model.name, model.run(Bench(store, study.planner.catalogue.load(store))))
+        return section(store.load(model.name), "weights")
+
+
+def best_of_each(tables: Tables) -> list[Finished]:
+    """For each of the best few classifiers, the first seed of its arm that is best on validation."""
+    best = _ranked(tables).drop_duplicates("name")[:_MOST]
+    return [Finished(tables, row) for row in best.sort_index().to_dict("records")]
+
+
+def recommended(tables: Tables) -> Finished:
+    """Of the arm that the study advises, the trial that is best on validation."""
+    ranked = _ranked(tables)
+    arm = tables.study.get("advised")
+    own = ranked[ranked["arm"] == (arm if isinstance(arm, str) else ranked["arm"].iloc[0])]
+    return Finished(tables, own.nlargest(1, f"val_{tables.study['metric']}").to_dict("records")[0])
+
+
+def _ranked(tables: Tables) -> pd.DataFrame:
+    grid = tables["grid"].assign(name=classifier_names(tables["grid"]))
+    grid = grid[grid["status"] == "done"]
+    if grid.empty:
+        raise UserError(f"No trial of {tables.folder.location} has finished, so it has no classifier.")
+    grid = grid.assign(score=grid.groupby("arm")[f"val_{tables.study['metric']}"].transform("mean"))
+    return grid.sort_values("score", ascending=False, kind="stable")

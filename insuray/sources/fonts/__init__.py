@@ -1,0 +1,1 @@
+"""Glyphs drawn from fonts, as thermal cameras show them."""
