@@ -4,7 +4,7 @@
 name: reader
 data: {rendered: 40, draws: windows, size: 32, val: 10%, test: 10%}
 seeds: 1
-classifier: {model: sliding, steps: 16000, batch_size: 64, lr: 4e-3}
+classifier: {model: sliding, steps: 24000, batch_size: 64, lr: 4e-3}
 mix: {ratio: 100}
 sources:
   drawn: {kind: fonts}

@@ -49,7 +49,7 @@ def test_psnr_is_against_the_nearest_image_of_the_same_class():
         np.array([*"aab"]),
         np.arange(3),
     )
-    found = quality.likeness(Images(pixels[:1], np.array(["a"]), np.arange(1)), held_out)
+    found = quality.likenesses(Images(pixels[:1], np.array(["a"]), np.arange(1)), held_out)
     assert found["psnr"] == pytest.approx(20 * np.log10(255 / 4), abs=0.1)
     assert found["ssim"] > 0.99
 

@@ -57,7 +57,7 @@ def test_grad_cam_lights_up_the_evidence_for_the_target():
     assert np.allclose(responses.focus_and_cover(maps, top), [[1, 0], [1, 0]])
 
 
-@pytest.mark.parametrize("model", CLASSIFIERS)
+@pytest.mark.parametrize("model", [name for name, kind in CLASSIFIERS.items() if not kind.detects])
 def test_every_classifier_has_responses(model):
     settings, size = CLASSIFIERS[model](model=model), 80 if model == "inception_v3" else 32
     pixels = np.random.default_rng(0).integers(256, size=(2, size, size, 3), dtype=np.uint8)

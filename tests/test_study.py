@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
-from support import GAN, picture, write_classes, write_image
+from support import GAN, picture, write_classes, write_image, write_strips
 
 from insuray.bundled import SWEEPS
 from insuray.errors import UserError
@@ -260,12 +260,16 @@ class TestSearch:
         )
 
 
-@pytest.mark.parametrize("name", sorted(file.stem for file in SWEEPS.glob("*.yaml")))
+@pytest.mark.parametrize(
+    "name", sorted({file.stem for file in SWEEPS.glob("*.yaml")} - {"reader", "thermal"})
+)
 def test_each_bundled_sweep_runs_at_smoke_size(lab, name):
-    summary = lab.run(sweep=name, preset="smoke", data=None if name == "demo" else str(lab.data))
+    """test_glyphs.py runs the other two."""
+    data = write_strips(lab.folder / "strips") if name in ("detector", "faults") else lab.data
+    summary = lab.run(sweep=name, preset="smoke", data=None if name == "demo" else str(data))
     page = lab.page()
     assert summary.counts["failed"] == 0
-    assert "Accuracy against" in page and "F-measure against" in page
+    assert ("Box mAP against" if name == "detector" else "F-measure against") in page
     assert ("are rendered" in page) == (name == "demo")
     lacking = lab.table("claims")["why"].str.contains("lacks").sum()
     assert lacking == {"expansion": 2, "backbones": 2, "filters": 1, "networks": 2}.get(name, 0)

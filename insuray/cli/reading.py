@@ -14,7 +14,8 @@ from insuray.errors import UserError, some, suggest
 from insuray.report.sheets import MOST, check_sheet_name
 from insuray.thermal import survey
 from insuray.thermal.alphabet import DIGITS
-from insuray.thermal.reader import Reader, Role
+from insuray.thermal.reader import Reader
+from insuray.thermal.roles import Role
 from insuray.thermal.spelling import Speller, is_speller
 
 

@@ -13,7 +13,7 @@ from insuray.study.plan import Study
 
 def advise(study: Study, found: Recommendation, grid: pd.DataFrame, verdicts: pd.DataFrame) -> Iterator[str]:
     """Paragraphs, of which the first is the answer."""
-    axes, metric = list(study.grid.axes), METRIC_NAMES[study.metric]
+    axes, metric = study.axes, METRIC_NAMES[study.metric]
     if not (chosen := found.chosen) or not found.best_control:
         yield _why_no_verdict(grid)
         for best in found.arms():

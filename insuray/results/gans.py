@@ -54,7 +54,7 @@ def balance(losses: NDArray[np.float32]) -> tuple[int, float]:
 
 def tuning_table(tuning: Tuning, study: Study) -> pd.DataFrame:
     rows = {}
-    axes = [key for key in study.grid.axes if not key.startswith(("classifier.", "mix.ratio"))]
+    axes = [key for key in study.axes if not key.startswith(("classifier.", "mix.ratio"))]
     for arm in (arm for arm in study.arms if tuning.contests[arm.name]):
         winner, own = (
             tuning.winner(arm),

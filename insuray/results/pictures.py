@@ -28,7 +28,7 @@ def picture_table(
     shown: dict[str, Pool] = {}
     for pool in sorted(pools, key=lambda pool: -len(pool.feed.real)):
         arm = pool.cell.arm
-        own = [arm.value(key) for key in study.grid.axes if key.startswith("sources.")]
+        own = [arm.value(key) for key in study.axes if key.startswith("sources.")]
         shown.setdefault(f"{arm.source} {arm.protocol} {arm.size} {own}", pool)
     rows = []
     for pool in list(shown.values())[:_MOST_POOLS]:

@@ -47,7 +47,7 @@ def study_table(study: Study, recommendation: Sequence[str], advised: Arm | None
         "metric": study.metric,
         "positive": study.dataset.positive,
         "rendered": not study.sweep.data.path,
-        "axes": json.dumps(list(study.grid.axes)),
+        "axes": json.dumps(study.axes),
         "test_sets": json.dumps(study.dataset.test_sets),
         "sweep": json.dumps(study.grid.resolved()),
         "packages": json.dumps({"insuray": __version__} | {name: version(name) for name in _PACKAGES}),

@@ -36,7 +36,7 @@ class Summary:
 
 
 def write_results(run: Run, plan: Plan) -> Summary:
-    study, axes = run.study, list(run.study.grid.axes)
+    study, axes = run.study, run.study.axes
     arms = describe_arms(plan, axes)
     scoring = score_trials(study, plan, arms, run.failures)
     verdicts = verdict_table(plan.arms, arms, scoring.book, study.sweep.verdicts.min_gain)

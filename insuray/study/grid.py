@@ -83,9 +83,8 @@ class Grid:
         sizes = [validate(Data, tree, "data", folder).size for tree in _expand(data)]
         protocols = [validate(_Protocol, tree, "", folder) for tree in _expand({"protocol": sweep.protocol})]
         mixes = [validate(Mix, tree, "mix", folder) for tree in _expand(sweep.mix)]
-        if unused := sweep.mix.keys() & {"count", "ratio"} - {
-            "count" if mix.count else "ratio" for mix in mixes
-        }:
+        given = {key for key in ("count", "ratio") if sweep.mix.get(key)}
+        if unused := given - {"count" if mix.mode == "fill" else "ratio" for mix in mixes}:
             raise UserError(
                 f"mix.{min(unused)} has no effect: the mode fill takes a count, and the others a ratio."
             )

@@ -99,6 +99,20 @@ class Study:
         }
         self.planner = Planner(self.dataset, store, self.extractors)
 
+    @cached_property
+    def axes(self) -> list[str]:
+        """The sweep's own, and the settings in which a baseline differs from its arm."""
+        added = [
+            f"sources.{arm.source}.{key}"
+            for arm in self.arms
+            for baseline in (
+                arm.settings.baselines().values() if arm.settings and self.sweep.controls else ()
+            )
+            for key, value in baseline
+            if value != getattr(arm.settings, key) and key != "keep"
+        ]
+        return list(dict.fromkeys([*self.grid.axes, *added]))
+
     def all_notes(self) -> list[str]:
         return [*self.notes, *(note for imports in self.planner.imports.values() for note in imports.notes)]
 

@@ -13,6 +13,8 @@ from insuray.thermal.spelling import Glyph, Spelling
 from insuray.thermal.strips import Line
 
 Unit = Literal["C", "F"]
+SURE = 0.9
+"""The confidence from which a value is given."""
 _KEYWORDS = {SYMBOLS[name]: name for name in ("max", "min", "mean", "spot")}
 _LETTERS = "aCF" + "".join(_KEYWORDS)
 _SPACE, _SPACE_IN_NUMBER, _FAR = 1.15, 1.4, 5.5
@@ -20,8 +22,10 @@ _SPACE, _SPACE_IN_NUMBER, _FAR = 1.15, 1.4, 5.5
 _NUMBER = re.compile(r"(?<![\d.])(~ ?)?(-?)\d+(\.\d+)?")
 _NAME = re.compile(r"(?<=[aCFS])\d(?![\d.])")
 """As in Sp1."""
-_CHAINED_TO_NEXT, _CHAINED_TO_LAST = re.compile(r"[-:.]\d|/| ?%"), re.compile(r"(\d[-:.]|/)$")
+_CHAINED_TO_NEXT, _CHAINED_TO_LAST = re.compile(r"[-:./]\d| ?%"), re.compile(r"\d[-:./]$")
 _UNIT = re.compile(f" ?°? ?([CF])(?![{_LETTERS}])| ?°")
+_KEYWORD = re.compile(f"(?<![{_LETTERS}])(?:[aCF]?(S)|[aCF]{{0,2}}([XNA]))")
+"""It is the middle of three letters that open a word, after at most one more, as in Tmax."""
 _LABEL = re.compile(f"([{_LETTERS}<][{_LETTERS}<. ]*)[: +]*$")
 
 
@@ -44,6 +48,10 @@ class Number:
     def value(self) -> float:
         return float(self.text.lstrip("~"))
 
+    @property
+    def digits(self) -> int:
+        return sum(glyph.character in DIGITS for glyph in self.glyphs)
+
     def overlaps(self, other: Number) -> bool:
         return (
             abs(self.line.middle - other.line.middle) < (self.line.height + other.line.height) / 3
@@ -61,15 +69,11 @@ def find_numbers(spelling: Spelling) -> Iterator[Number]:
         if _CHAINED_TO_NEXT.match(after) or _CHAINED_TO_LAST.search(before) or len(own) > 8:
             continue
         unit, label = _UNIT.match(after), _LABEL.search(before)
-        keywords = [_KEYWORDS[letter] for letter in (label[1] if label else "") if letter in _KEYWORDS]
+        keywords = [_KEYWORDS["".join(own)] for own in _KEYWORD.findall(label[1] if label else "")]
         worded = label or (not unit and after[:1] == "a")
         line = spelling.line._replace(left=own[0].centre - 0.4 * height, right=own[-1].centre + 0.4 * height)
         # A dash at some distance may be a sign or a tick, and a point without digits has lost them.
-        doubtful = (
-            (before.endswith(("- ", ".")) and not label)
-            or re.match(r" ?\.(?! ?a)", after)
-            or (before.endswith(". ") and not label)
-        )
+        doubtful = (not label and before.endswith(("- ", "."))) or re.match(r"\.(?! ?a)", after)
         yield Number(
             own,
             line,
@@ -91,26 +95,29 @@ def _unit(letter: str | None) -> Unit | None:
 
 def _spaced(spelling: Spelling) -> tuple[str, list[Glyph | None]]:
     """The line as text, and the glyph of each character."""
-    text, glyphs, last = "", list[Glyph | None](), None
+    text, glyphs, last, height = "", list[Glyph | None](), None, spelling.line.height
+    pitch = min(_pitches(spelling.glyphs), default=height) / height
     for glyph in spelling.glyphs:
-        gap = (glyph.centre - last.centre) / spelling.line.height if last else 0
-        if last and gap > (
-            _SPACE_IN_NUMBER if {last.character, glyph.character} < {*DIGITS, "."} else _SPACE
-        ):
+        gap, pair = (
+            ((glyph.centre - last.centre) / height, {last.character, glyph.character}) if last else (0, set())
+        )
+        widest = _SPACE_IN_NUMBER if pair < {*DIGITS} else min(_SPACE, 1.3 * pitch) if "." in pair else _SPACE
+        if last and gap > widest:
             apart = gap > (_FAR if last.character in _LETTERS + ":" else 2.2)
             text, glyphs = text + ("|" if apart else " "), [*glyphs, None]
         text, glyphs, last = text + glyph.character, [*glyphs, glyph], glyph
     return text, glyphs
 
 
+def _pitches(glyphs: Sequence[Glyph]) -> list[float]:
+    """From each digit to one that comes right after it."""
+    pairs = (pair for pair in itertools.pairwise(glyphs) if all(glyph.character in DIGITS for glyph in pair))
+    return [second.centre - first.centre for first, second in pairs]
+
+
 def _evenly_spaced(glyphs: Sequence[Glyph], height: float) -> bool:
     """An odd gap is a glyph that was missed, or seen twice."""
-    pairs = itertools.pairwise(glyphs)
-    gaps = [
-        second.centre - first.centre
-        for first, second in pairs
-        if first.character in DIGITS and second.character in DIGITS
-    ]
+    gaps = _pitches(glyphs)
     return not gaps or (min(gaps) > 0.3 * height and max(gaps) < min(1.3 * height, 1.45 * min(gaps)))
 
 
@@ -119,5 +126,6 @@ def _confidence(glyphs: Sequence[Glyph], line: Line, spelling: Spelling) -> floa
     strays = spelling.strays[(spelling.places > around.left) & (spelling.places < around.right)]
     # Whether a value is marked as approximate does not change it.
     return min(
-        1 - float(np.max(strays, initial=0)) / 2, *(own.probability for own in glyphs if own.character != "~")
+        1 - float(np.max(strays, initial=0)) ** 2 / 2,
+        *(own.probability for own in glyphs if own.character != "~"),
     )

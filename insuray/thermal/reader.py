@@ -1,24 +1,22 @@
 """From one picture to its read-outs: what each number is, and what it is the temperature of."""
 
-import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 from insuray.data.images import Box, Pixels
 from insuray.thermal import strips
 from insuray.thermal.alphabet import DIGITS
 from insuray.thermal.lines import find_lines
-from insuray.thermal.numbers import Number, Unit, find_numbers, find_units
+from insuray.thermal.numbers import SURE, Number, Unit, find_numbers, find_units
+from insuray.thermal.roles import Role, assign_roles
 from insuray.thermal.scales import Bar, find_bars
 from insuray.thermal.spelling import Speller
 from insuray.thermal.strips import Line
 
-Role = Literal["scale_max", "scale_min", "spot", "max", "min", "mean", "other"]
 Judge = Callable[[Pixels], Sequence[tuple[str, float]]]
 """The class of each of some glyphs, and its probability."""
-SURE = 0.8
 _COLDEST, _HOTTEST = -460, 5500
 _MOST_NUMBERS = 16
 
@@ -57,7 +55,10 @@ class Reader:
     def read(self, picture: Pixels) -> list[Readout]:
         bars = [] if self.regions else find_bars(picture)
         numbers, units = self._numbers(picture, self._lines(picture, bars))
-        roles = self._in_regions(numbers) if self.regions else _roles(numbers, bars, picture.shape)
+        roles = self._in_regions(numbers) if self.regions else assign_roles(numbers, bars, picture.shape)
+        if lines := self._most_agreed(picture, _at_the_other_end(numbers, roles, bars)):
+            numbers = _apart([*numbers, *self._numbers(picture, lines)[0]])
+            roles = assign_roles(numbers, bars, picture.shape)
         units = (units | {number.unit for number in numbers if number.confidence >= SURE}) - {None}
         usual = units.pop() if len(units) == 1 else None
         found = [Readout(numbers[at], role, numbers[at].unit or usual) for at, role in roles.items()]
@@ -101,6 +102,16 @@ class Reader:
             numbers[at] = replace(number, confidence=math.sqrt(number.confidence * max(agreeing, default=0)))
         return numbers, set[Unit | None]().union(*map(find_units, wide))
 
+    def _most_agreed(self, picture: Pixels, lines: Sequence[Line]) -> list[Line]:
+        """Of guesses at one line, the middle one of those that give the likeliest number."""
+        by_text = defaultdict(list)
+        for number in (
+            own for spelling in self.speller.spell(picture, lines) for own in find_numbers(spelling)
+        ):
+            by_text[number.text].append(number)
+        best = max(by_text.values(), key=lambda alike: sum(_worth(own) ** 2 for own in alike), default=[])
+        return [own.line for own in best[len(best) // 2 :][:1]]
+
     def _in_regions(self, numbers: Sequence[Number]) -> dict[int, Role]:
         roles = {}
         for box, role in self.regions.items():
@@ -114,6 +125,23 @@ class Reader:
         return roles
 
 
+def _at_the_other_end(
+    numbers: Sequence[Number], roles: Mapping[int, Role], bars: Sequence[Bar]
+) -> list[Line]:
+    """Where a scale's missing number would be. A busy scene behind it hides it from the search for blobs."""
+    ends = [numbers[at].line for at, role in roles.items() if role.startswith("scale")]
+    if len(ends) != 1 or not bars:
+        return []
+    (line,), bar = ends, min(bars, key=lambda bar: min(bar.distances(ends[0])))
+    if not bar.vertical:
+        return [line._replace(left=sum(bar.ends) - line.right, right=sum(bar.ends) - line.left).widened(3, 3)]
+    shifts = range(-16, 17)
+    return [
+        line._replace(middle=sum(bar.ends) - line.middle + line.height * at / 6).widened(0.7, 0.7)
+        for at in shifts
+    ]
+
+
 def _scaled(line: Line, factor: float) -> Line:
     return line._replace(height=line.height * factor)
 
@@ -124,7 +152,10 @@ def _within(line: Line, width: int) -> Line:
 
 def _worth(number: Number) -> float:
     """A reading that has more of the glyphs is the better one, if it is as sure of them."""
-    return sum(glyph.probability**4 for glyph in number.glyphs) + number.confidence
+    return (
+        sum(own.probability**8 for own in number.glyphs if own.character in DIGITS + ".")
+        + number.confidence / 10
+    )
 
 
 def _apart(numbers: Sequence[Number]) -> list[Number]:
@@ -134,73 +165,6 @@ def _apart(numbers: Sequence[Number]) -> list[Number]:
         if not any(map(number.overlaps, kept)):
             kept.append(number)
     return kept
-
-
-def _roles(numbers: Sequence[Number], bars: Sequence[Bar], shape: tuple[int, ...]) -> dict[int, Role]:
-    """By place in `numbers`. One that has neither a scale, a keyword nor a unit is no temperature."""
-    free = {at: own for at, own in enumerate(numbers) if own.confidence > 0.3 or len(own.glyphs) > 2}
-    scales = [_ends(free, bar) for bar in bars]
-    roles = max(scales, key=lambda ends: sum(_worth(numbers[at]) for at in ends), default={})
-    if len(roles) < 2:
-        pair = _facing(free, shape)
-        roles = pair if pair and roles.items() <= pair.items() else roles
-    for at, number in free.items():
-        if at in roles:
-            continue
-        match number.label:
-            case "max" | "min" | "mean" | "spot" as keyword:
-                roles[at] = keyword
-            case None if number.unit:
-                roles[at] = "spot"
-            case _ if number.degrees and number.confidence >= SURE:
-                roles[at] = "other"
-    return roles
-
-
-def _ends(numbers: Mapping[int, Number], bar: Bar) -> dict[int, Role]:
-    roles: dict[int, Role] = {}
-    ends: tuple[Role, Role] = "scale_max", "scale_min"
-    for end, role in enumerate(ends):
-        near = {
-            at: distance
-            + 0.5 * (own.label == "other")
-            + 0.5 * (len(own.glyphs) == 1)
-            + 0.3 * (own.confidence < SURE)
-            for at, own in numbers.items()
-            if own.label in (None, "other", role.removeprefix("scale_"))
-            and (distance := bar.distances(own.line)[end]) < min(1, bar.distances(own.line)[1 - end])
-        }
-        if near and min(near.values()) < 1:
-            roles[min(near, key=near.__getitem__)] = role
-    return roles
-
-
-def _facing(numbers: Mapping[int, Number], shape: tuple[int, ...]) -> dict[int, Role]:
-    """A scale whose bar is not seen: the two numbers furthest apart that are alike, in line and in order."""
-    pairs: dict[float, dict[int, Role]] = {}
-    bare = [
-        (at, own)
-        for at, own in numbers.items()
-        if not own.label and own.confidence >= SURE and len(own.glyphs) > 1
-    ]
-    for (high_at, high), (low_at, low) in itertools.permutations(bare, 2):
-        height, (upper, lower) = high.line.height, (high.line, low.line)
-        if (
-            high.value <= low.value
-            or abs(lower.height - height) > 0.15 * height
-            or high.degrees != low.degrees
-        ):
-            continue
-        x, y = (upper.left + upper.right) / 2 / shape[1], upper.middle / shape[0]
-        if min(abs(upper.left - lower.left), abs(upper.right - lower.right)) < height and abs(x - 0.5) > 0.33:
-            apart = (lower.middle - upper.middle) / shape[0]
-        elif abs(upper.middle - lower.middle) < 0.3 * height and abs(y - 0.5) > 0.33:
-            apart = (upper.left - lower.left) / shape[1]
-        else:
-            continue
-        if apart > 0.4 and "." in high.text + low.text:
-            pairs[apart] = {high_at: "scale_max", low_at: "scale_min"}
-    return pairs[max(pairs)] if pairs else {}
 
 
 def _judged(readout: Readout, picture: Pixels, judge: Judge) -> Readout:

@@ -18,7 +18,9 @@ BUNDLED = Path(__file__).with_name("model")
 _CHARACTERS = [SYMBOLS[name] for name in CLASSES if name not in BLANKS]
 _GLYPHS = [at for at, name in enumerate(CLASSES) if name not in BLANKS]
 _NUMERIC = np.isin(_CHARACTERS, [*DIGITS, ".", "-"])
-_FAINTEST = 0.45
+_MINUS = _CHARACTERS.index("-")
+_FAINTEST = np.where(np.isin(_CHARACTERS, [*DIGITS, "a"]), 0.45, 0.7)
+"""Marks of one or two strokes are the ones that a scene can fake."""
 _LONGEST = 4000
 """The columns of the strips that are read at once."""
 
@@ -77,26 +79,17 @@ def _spelling(line: Line, probabilities: NDArray[np.float32]) -> Spelling:
     places = line.left + 2 * line.step * np.arange(len(probabilities))
     kinds, best = probabilities.argmax(axis=1).tolist(), probabilities.max(axis=1)
     unexplained, taken, glyphs = probabilities * _NUMERIC, set[int](), []
-    for column in sorted(np.flatnonzero(best > _FAINTEST).tolist(), key=lambda column: -best[column]):
-        if column not in taken:
-            kind, start = kinds[column], max(0, column - 1)
-            near = probabilities[start : column + 2, kind]
-            glyphs.append(
-                Glyph(
-                    _CHARACTERS[kind],
-                    float(near @ places[start : column + 2] / near.sum()),
-                    float(best[column]),
-                )
-            )
-            unexplained[start : column + 2, kind] = 0
-            taken.update((column - 1, column + 1))
-            # A glyph is seen in up to three columns running.
-            for side in (-1, 1):
-                if (
-                    0 <= (far := column + 2 * side) < len(kinds)
-                    and kinds[far] == kinds[column + side] == kind
-                    and best[column + side] > _FAINTEST
-                ):
-                    taken.add(far)
-                    unexplained[far, kind] = 0
+    for column in sorted(np.flatnonzero(best > _FAINTEST[kinds]).tolist(), key=lambda column: -best[column]):
+        if column in taken:
+            continue
+        kind, near = kinds[column], slice(max(0, column - 1), column + 2)
+        centre = probabilities[near, kind] @ places[near] / probabilities[near, kind].sum()
+        glyphs.append(Glyph(_CHARACTERS[kind], float(centre), float(best[column])))
+        unexplained[near, kind] = 0
+        # A glyph is seen in up to three columns running, and the end of a wide one can look like a dash.
+        for far in (far for far in (column - 2, column + 2) if 0 <= far < len(kinds)):
+            taken.add(between := (column + far) // 2)
+            if _CHARACTERS[kind] in "~-" or (kinds[far] == kinds[between] == kind and best[between] > 0.5):
+                taken.add(far)
+                unexplained[[between, far], _MINUS if _CHARACTERS[kind] in "~-" else kind] = 0
     return Spelling(line, sorted(glyphs, key=lambda glyph: glyph.centre), places, unexplained.max(axis=1))

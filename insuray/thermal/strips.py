@@ -72,7 +72,5 @@ def _view(picture: Pixels, x: float, y: float, steps: tuple[float, float], width
     half = (finer * WINDOW - 1) / 2
     placing = np.array([[across, 0, x - 0.5 - half * across], [0, down, y - 0.5 - half * down]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    view = cv2.warpAffine(
-        picture, placing, (finer * width, finer * WINDOW), None, flags, cv2.BORDER_REPLICATE
-    )
+    view = cv2.warpAffine(picture, placing, (finer * width, finer * WINDOW), None, flags, cv2.BORDER_CONSTANT)
     return np.asarray(cv2.resize(view, (width, WINDOW), interpolation=cv2.INTER_AREA), np.uint8)

@@ -25,7 +25,7 @@ _PALETTES = (
     cv2.COLORMAP_OCEAN,
 )
 _COLOURS = (255, 40, 40), (40, 255, 40), (70, 130, 255), (255, 255, 40), (40, 255, 255)
-_LEGIBLE, _ATTEMPTS = 0.62, 6
+_LEGIBLE, _ATTEMPTS = 0.55, 6
 
 
 class Painted(NamedTuple):
@@ -138,6 +138,8 @@ def _overlay(ink: Ink, line: Line, writer: Writer) -> Pixels:
         colour[:] = writer.one(_COLOURS)
     backing = np.float32(rng.uniform(0, 70) if light else rng.uniform(140, 255))
     style = writer.one(("box", "box", "box", "outline", "outline", "shadow", "bare"))
+    if style != "bare" and writer.chance(0.6):
+        _distract(image, line, writer)
     if style == "box":
         before, after, above, below = (
             line.height * rng.uniform(0.05, 0.55, 4) * (writer.one((1, 1, 4)), writer.one((1, 1, 4)), 1, 1)
@@ -164,13 +166,46 @@ def _overlay(ink: Ink, line: Line, writer: Writer) -> Pixels:
         )
         image += (backing - image) * (halo.clip(0, 1) * np.float32(rng.uniform(0.5, 1)))[..., None]
     image += (colour - image) * (ink.clip(0, 1) ** np.float32(rng.uniform(0.6, 1.3)))[..., None]
+    if writer.chance(0.3):  # What lies outside a picture is black to the reader.
+        gap, half = line.height * rng.uniform(0.15, 1), line.height / 2
+        sides = (
+            round(line.left - gap),
+            round(line.right + gap),
+            round(line.middle - half - gap),
+            round(line.middle + half + gap),
+        )
+        image[np.s_[:, : sides[0]] if writer.chance(0.5) else np.s_[:, sides[1] :]] = 0
+        image[writer.one((np.s_[:0], np.s_[: max(0, sides[2])], np.s_[sides[3] :]))] = 0
     return np.asarray(image.clip(0, 255), np.uint8)
+
+
+def _distract(image: Ink, line: Line, writer: Writer) -> None:
+    """Edges in the scene at both ends of the text, where they could pass for a sign, a point or a 1."""
+    rng = writer.rng
+    for end, outward in [(line.left, -1), (line.right, 1)] * writer.one((1, 1, 2)):
+        x, y = (
+            end + outward * line.height * rng.uniform(0.2, 1),
+            line.middle + line.height * rng.uniform(-0.3, 0.5),
+        )
+        angle = writer.one((0, 0, 0, np.pi / 2, rng.uniform(0, np.pi))) + rng.normal(0, 0.06)
+        reach = line.height * rng.uniform(0.9, 3) * np.array([np.cos(angle), np.sin(angle)])
+        shade = image[len(image) // 2, 0] + rng.uniform(30, 170) * writer.one((1, 1, -1)) * rng.uniform(
+            0.5, 1, 3
+        ) ** writer.one((0, 1))
+        start, stop = (np.round([x, y] + side * reach).astype(int).tolist() for side in (-1, 1))
+        cv2.line(
+            image,
+            start,
+            stop,
+            shade.clip(0, 255).tolist(),
+            max(1, round(line.height * rng.uniform(0.05, 0.2))),
+        )
 
 
 def _scene(shape: tuple[int, ...], height: float, writer: Writer) -> Pixels:
     """Warm and cold patches, with wires, rings and corners whose strokes are like those of glyphs."""
     rng = writer.rng
-    cells = [max(2, round(side / height * rng.uniform(0.2, 3))) for side in shape]
+    cells = [max(2, round(side / height * 6 ** rng.uniform(-1, 1))) for side in shape]
     heat = rng.normal(rng.uniform(20, 235), rng.uniform(0, 8) ** 2, cells).astype(np.float32)
     field = cv2.resize(heat, shape[::-1], interpolation=cv2.INTER_CUBIC)
     for _ in range(writer.one((0, 0, 2, 5, 12))):

@@ -27,7 +27,8 @@ _SHARES = {
     **dict.fromkeys((*DIGITS, "point", "minus"), 4),
     **dict.fromkeys((*KEYWORDS, "about", "celsius", "fahrenheit"), 2),
     **dict.fromkeys(("askew", "between"), 7),
-    **dict.fromkeys(("letter", "beside", "between_digits", "scene"), 14),
+    **dict.fromkeys(("letter", "between_digits", "scene"), 12),
+    "beside": 22,
 }
 """Most windows on a picture hold no digit, which a model of balanced classes would not expect."""
 
@@ -92,17 +93,18 @@ def _windows(
     else:
         places = [(name, x + rng.uniform(-_NEAR, _NEAR) * true.step) for x, name in marks]
         gaps = (centres[1:] + centres[:-1]) / 2 + rng.uniform(-1.5, 1.5, len(marks) - 1) * true.step
-        for x in [*rng.permutation(gaps)[:4].tolist(), *anywhere[:5]]:
+        outside = (centres[[0, 0, -1]] + [-1, -1, 1] * rng.uniform(0.3, 1.3, 3) * true.height).tolist()
+        for x in [*rng.permutation(gaps)[:4].tolist(), *anywhere[:2], *outside]:
             if np.abs(centres - x).min() > _FAR * true.step:
                 at = int(np.searchsorted(centres, x))
                 among = "between_digits" if {*names[at - 1 : at + 1]} < {*DIGITS, "point"} else "between"
                 places.append((among if 0 < at < len(marks) else "beside", x))
     for label, x in (place for place in places if lacking[place[0]]):
-        lift, growth = rng.uniform(-0.13, 0.13), math.exp(rng.uniform(-0.2, 0.2))
+        lift, growth = rng.normal(0, 0.09), math.exp(rng.normal(0, 0.12))
         if label == "askew" and writer.chance(0.6):
             lift = rng.uniform(0.45, 1) * writer.one((-1, 1))
         elif label == "askew":
-            lift, growth = rng.uniform(-0.3, 0.3), rng.uniform(0.3, 0.55)
+            lift, growth = rng.uniform(-0.3, 0.3), rng.uniform(0.3, 0.58)
         yield (
             label,
             strips.strip(pixels, strips.Line(x, x, true.middle + lift * true.height, growth * true.height)),
