@@ -12,6 +12,10 @@ class ClusterError(Exception):
     """The cluster stopped doing the work."""
 
 
+class StoreError(ClusterError):
+    """The study's folder cannot be read or written. That is no fault of any one step."""
+
+
 def suggest(word: object, choices: Iterable[str]) -> str:
     """Name the choice that was probably meant, or else all of them."""
     choices = list(choices)

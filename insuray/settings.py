@@ -1,10 +1,13 @@
 """The base of every section of a sweep file, and the value types that sections share."""
 
+from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer, ValidationInfo, field_validator
+
+from insuray.store.mirror import mirror_of, origin_of
 
 
 class Settings(BaseModel):
@@ -23,6 +26,17 @@ class Settings(BaseModel):
         """The settings as they enter a step's name. Files enter by their content, so paths are left out."""
         return {key: _without_paths(value) for key, value in self.model_dump(exclude=set(without)).items()}
 
+    def paths(self) -> Iterator[Path]:
+        """All that it names, at any depth."""
+        return _paths(self.model_dump())
+
+
+def _paths(value: object) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    for item in value.values() if isinstance(value, dict) else ():
+        yield from _paths(item)
+
 
 def _without_paths(value: object) -> object:
     if isinstance(value, dict):
@@ -38,7 +52,7 @@ def _locate(value: object, info: ValidationInfo) -> Path:
     if not isinstance(value, str | Path | int) or value == "":
         raise ValueError("should be a path")
     if "://" in str(value):
-        raise ValueError("should be a path on this machine or on a mounted drive")
+        return mirror_of(str(value))
     in_file = info.context and not isinstance(value, FromCommandLine)
     folder: Path = info.context["folder"] if info.context and in_file else Path.cwd()
     return (folder / Path(str(value)).expanduser()).resolve()
@@ -53,5 +67,5 @@ def percent_as_fraction(value: object) -> object:
     return value
 
 
-Location = Annotated[Path, BeforeValidator(_locate)]
+Location = Annotated[Path, BeforeValidator(_locate), PlainSerializer(origin_of, when_used="json")]
 Share = Annotated[float, BeforeValidator(percent_as_fraction)]

@@ -60,11 +60,11 @@ class InlineRunner:
     def check(self, steps):
         pass
 
-    def run(self, steps, shelves, progress):
-        self.ran += [step.kind for step in steps]
-        return {
-            step.name: problem for step in steps if (problem := attempt(step, Bench(self.store, shelves)))
-        }
+    def run(self, agenda, shelves):
+        while steps := agenda.take("train") or agenda.take("task") or agenda.take("tune"):
+            self.ran.append(steps[0].kind)
+            failure = attempt(steps[0], Bench(self.store, shelves))
+            agenda.settle(steps[0].name, failure and failure.problem)
 
     def search(self, step, shelves, progress):
         self.ran.append(step.kind)

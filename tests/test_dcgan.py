@@ -94,7 +94,9 @@ def test_a_step_makes_the_updates_that_are_asked_for(updates, order):
 def test_pretrained_features_stay_frozen_while_their_judges_learn(settings):
     gan, game = game_of(pretrained=save_weights(Features({}).stages), augment=True, **settings)
     before = copy.deepcopy((game.features.state_dict(), game.discriminators[2].score.bias))
-    assert torch.stack([*play(game, gan, Device(torch.device("cpu"), torch.float32), batch)]).isfinite().all()
+    assert all(
+        own.isfinite().all() for _, own in play(game, gan, Device(torch.device("cpu"), torch.float32), batch)
+    )
     assert all(value.equal(before[0][name]) for name, value in game.features.state_dict().items())
     assert not game.discriminators[2].score.bias.equal(before[1])
 

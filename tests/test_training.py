@@ -78,14 +78,12 @@ class TestSupervision:
         """The generator is one number, which takes each of `settings` in turn."""
         generator = nn.ParameterDict({"value": nn.Parameter(torch.tensor(9.0), requires_grad=False)})
 
-        def steps():
-            for value in settings:
-                yield generator["value"].fill_(value).expand(2).clone()
+        def steps(keeper):
+            for step, value in enumerate(settings, 1):
+                yield step, generator["value"].fill_(value).expand(2).clone()
 
         recipe = GanRecipe(steps=len(settings), checkpoints=len(settings), checkpoint=checkpoint)
-        history = supervise(
-            generator, recipe, steps(), lambda: [Preview(made(generator["value"]), self.real)]
-        )
+        history = supervise(generator, recipe, steps, lambda: [Preview(made(generator["value"]), self.real)])
         return str(history["outcome"]), int(history["kept"]), float(generator["value"])
 
     def test_the_checkpoint_nearest_the_real_images_is_kept(self):

@@ -1,18 +1,14 @@
 """The `insuray` command. Subcommands import what they need, so that `--help` starts at once."""
 
 import json
-import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from insuray.errors import ClusterError, UserError
-
-if TYPE_CHECKING:
-    from insuray.study.plan import Study
 
 app = typer.Typer(
     help="Find out whether synthetic images help your classifier, which kind, and how many.",
@@ -52,19 +48,15 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run or resume a study, and write its tables and report."""
-    study = _open_study(sweep, data, out, preset, assignments, read_only=False)
-    from insuray.cli.printing import summary_text
-    from insuray.cli.progress import Bars
-    from insuray.cluster.runner import RayRunner
-    from insuray.report.page import write_report
-    from insuray.results.write import write_results
-    from insuray.study.run import Run
+    from insuray.cli.running import open_study, run_study, stop_on_sigterm
 
-    with RayRunner(address, study.store, study.sweep.resources) as runner, Bars() as bars:
-        running = Run(study, runner, bars.watch)
-        plan = running.complete()
-    summary = write_results(running, plan)
-    print(summary_text(summary, write_report(study.store.folder)), file=sys.stderr if as_json else sys.stdout)
+    stop_on_sigterm()
+    summary, page = run_study(
+        open_study(sweep, data, out, preset, assignments or (), read_only=False), address
+    )
+    from insuray.cli.printing import summary_text
+
+    print(summary_text(summary, page), file=sys.stderr if as_json else sys.stdout)
     if as_json:
         print(json.dumps(summary.counts))
     raise typer.Exit(1 if summary.counts["failed"] else 0)
@@ -83,7 +75,9 @@ def plan(
     as_json: Json = False,
 ) -> None:
     """Show the steps to run and to reuse, with estimated time and disk. Trains and writes nothing."""
-    study = _open_study(sweep, data, out, preset, assignments, read_only=True)
+    from insuray.cli.running import open_study
+
+    study = open_study(sweep, data, out, preset, assignments or (), read_only=True)
     from insuray.cli.printing import plan_text
     from insuray.study.estimate import estimate_work
 
@@ -93,6 +87,34 @@ def plan(
         if as_json
         else plan_text(study, work)
     )
+
+
+@app.command()
+def status(folder: Annotated[str, typer.Argument(metavar="DIR")], as_json: Json = False) -> None:
+    """Show whether a study is running, which of its steps are done or failed, and its disk use."""
+    from insuray.cli.status import status_text
+    from insuray.store import ledger
+    from insuray.store.files import Folder
+
+    found = ledger.status(Folder.at(folder))
+    print(json.dumps(found) if as_json else status_text(found))
+
+
+@app.command()
+def clean(
+    folder: Annotated[str, typer.Argument(metavar="DIR")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Free the steps that a study's last run does not refer to, and old checkpoints."""
+    from insuray.store import ledger
+    from insuray.store.files import Folder
+
+    freed = ledger.clean(Folder.at(folder), dry_run)
+    words = (
+        f"{'Would free' if dry_run else 'Freed'} {freed['bytes'] / 1e6:,.1f} MB in {freed['files']} files."
+    )
+    print(json.dumps(freed) if as_json else words)
 
 
 @app.command()
@@ -231,25 +253,6 @@ def explain(
 def _print_written(count: int, out: Path, as_json: bool) -> None:
     manifest = str(out / "manifest.csv")
     print(json.dumps({"images": count, "manifest": manifest}) if as_json else f"{count} images: {manifest}")
-
-
-def _open_study(
-    sweep: str,
-    data: str | None,
-    out: str | None,
-    preset: str | None,
-    assignments: list[str] | None,
-    read_only: bool,
-) -> Study:
-    from insuray.study.document import read_sweep
-
-    document = read_sweep(sweep, data, preset, assignments or ())
-    from insuray.store.files import Folder
-    from insuray.store.steps import Store
-    from insuray.study.plan import Study
-
-    name = re.sub(r"[^\w.-]+", "-", str(document.tree.get("name"))).strip(".-") or "study"
-    return Study(document, Store(Folder.at(out or f"runs/{name}"), read_only))
 
 
 def main() -> None:

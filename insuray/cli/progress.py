@@ -30,19 +30,27 @@ class Bars(Progress):
         )
 
     def watch(self, steps: Sequence[Step]) -> Callable[[str, float], None]:
-        """Start a bar, on which each step counts by its cost."""
+        """A bar, on which each step counts by its cost. It shows once a step has begun."""
         costs = {step.name: step.cost()[0] for step in steps}
         shares, finished, printed = dict.fromkeys(costs, 0.0), 0, 0.0
-        bar = self.add_task(steps[0].title, total=sum(costs.values()), count=f"0/{len(steps)}")
+        bar = self.add_task(
+            steps[0].title, total=sum(costs.values()), count=f"0/{len(steps)}", start=False, visible=False
+        )
         task = self.tasks[-1]
 
         def progress(name: str, share: float) -> None:
             nonlocal finished, printed
-            if shares.get(name, 1) == 1:  # The last posts of one group can arrive during the next.
+            if shares[name] == 1:
                 return
+            self.start_task(bar)
             before, shares[name] = shares[name], 1 if share == 1 else min(max(share, shares[name]), 0.999)
             finished += shares[name] == 1
-            self.update(bar, advance=(shares[name] - before) * costs[name], count=f"{finished}/{len(steps)}")
+            self.update(
+                bar,
+                advance=(shares[name] - before) * costs[name],
+                count=f"{finished}/{len(steps)}",
+                visible=True,
+            )
             if ended := finished == len(steps):
                 self.update(bar, completed=task.total)
             if self.disable and (ended or time.monotonic() - printed > _SECONDS_BETWEEN_LINES):
@@ -51,5 +59,4 @@ class Bars(Progress):
                 timing = "" if seconds is None else f", {timedelta(seconds=round(seconds))} {word}"
                 self.console.print(f"{task.description}: {finished}/{len(steps)}{timing}")
 
-        progress(steps[0].name, 0)
         return progress

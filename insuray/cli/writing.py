@@ -9,7 +9,7 @@ from insuray.store.files import Folder
 
 
 def require_empty(out: str | Path) -> None:
-    if not Folder.at(out).is_empty():
+    if Folder.at(out).entries():
         raise UserError(f"{out} is not empty. Name another folder with --out.")
 
 

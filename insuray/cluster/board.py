@@ -1,63 +1,51 @@
-"""Carries progress from workers to the driver, and ends a wait in which nothing happens."""
+"""Carries news from workers to the driver, and the outputs of steps to workers."""
 
-import threading
-import time
-from collections.abc import Callable
-from concurrent.futures import Future, wait
-from typing import Any
+from typing import Any, NamedTuple
 
 import ray
 
-from insuray.errors import ClusterError
+from insuray.store.steps import Output, Store
+
+type Ref = ray.ObjectRef[Any]
+_SHARED = 256
+"""How many outputs stay in Ray's object store, which spills to disk what does not fit."""
+
+
+class Outcome(NamedTuple):
+    problem: str | None = None
+    out_of_memory: bool = False
+    fatal: bool = False
+    """Whether the problem is the store's, so that no step can go on."""
+    gpu_memory: float = 0
+    """The most that it took, as a share of its GPU."""
 
 
 class Board:
-    """An actor. It is in a file of its own so that its process need not import torch."""
+    """An actor on the driver's node. It is in a file of its own so that its process need not import torch."""
 
     def __init__(self) -> None:
-        self.posts: dict[str, float] = {}
+        self.shares: dict[str, float] = {}
+        self.outcomes: dict[str, Outcome] = {}
+        self.outputs: dict[str, Ref] = {}
 
     def post(self, name: str, share: float) -> None:
-        self.posts[name] = share
+        self.shares[name] = share
 
-    def drain(self) -> dict[str, float]:
-        posts, self.posts = self.posts, {}
-        return posts
+    def finish(self, name: str, outcome: Outcome) -> None:
+        self.outcomes[name] = outcome
 
+    def drain(self) -> tuple[dict[str, float], dict[str, Outcome]]:
+        news, self.shares, self.outcomes = (self.shares, self.outcomes), {}, {}
+        return news
 
-def in_background[Result](work: Callable[[], Result]) -> Future[Result]:
-    """Unlike a pool's threads, this one does not hold up the exit when the run is given up."""
-    future: Future[Result] = Future()
-
-    def settle() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=settle, daemon=True).start()
-    return future
+    def output(self, store: Store, name: str) -> list[Ref]:
+        """It is read from the store once, and Ray then brings it to each node once."""
+        self.outputs[name] = self.outputs.pop(name) if name in self.outputs else _load.remote(store, name)
+        if len(self.outputs) > _SHARED:
+            del self.outputs[next(iter(self.outputs))]
+        return [self.outputs[name]]
 
 
-def follow[Result](
-    work: Callable[[], Result], board: Any, progress: Callable[[str, float], None], patience: float
-) -> Result:
-    future, heard = in_background(work), time.monotonic()
-    try:
-        while not wait([future], timeout=0.5).done:
-            for name, share in ray.get(board.drain.remote(), timeout=max(patience, 60)).items():
-                progress(name, share)
-                heard = time.monotonic()
-            if time.monotonic() - heard > patience:
-                raise ClusterError(
-                    f"No step made progress for {patience:g} s. If the cluster is busy or a step is very "
-                    "large, raise resources.patience."
-                )
-        return future.result()
-    except ray.exceptions.RayError as error:
-        raise ClusterError(f"The Ray cluster stopped answering: {last_line(error)}") from error
-
-
-def last_line(error: BaseException) -> str:
-    """Ray's errors hold a whole traceback."""
-    return str(error).strip().rpartition("\n")[2] or type(error).__name__
+@ray.remote(num_cpus=0)
+def _load(store: Store, name: str) -> Output:
+    return store.load(name)

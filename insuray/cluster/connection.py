@@ -14,6 +14,8 @@ from urllib.parse import urlsplit
 
 from insuray.errors import UserError
 
+MEETING_PLACE = "INSURAY_MEETING_PLACE"
+"""Names a folder that all workers see, if they are all on this machine."""
 _ALWAYS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # With the switch above, a head still posts one report, unless it has nowhere to send it.
@@ -34,6 +36,8 @@ _LOCAL = {
     "MALLOC_MMAP_THRESHOLD_": str(2**30),
     "MALLOC_TRIM_THRESHOLD_": str(2**30),
 }
+_SHORT = "/tmp" if os.name == "posix" else None
+"""Ray's sockets lie in its temporary folder, and their paths may have about a hundred characters."""
 
 
 @contextlib.contextmanager
@@ -45,7 +49,7 @@ def connected(address: str | None, patience: float) -> Iterator[None]:
         if address == "local":
             home = Path(
                 stack.enter_context(
-                    tempfile.TemporaryDirectory(prefix="insuray-", ignore_cleanup_errors=True)
+                    tempfile.TemporaryDirectory(prefix="insuray-", dir=_SHORT, ignore_cleanup_errors=True)
                 )
             )
             stack.enter_context(_environment(_LOCAL | _private_home(home)))
@@ -54,7 +58,7 @@ def connected(address: str | None, patience: float) -> Iterator[None]:
         import ray
 
         stack.callback(ray.shutdown)
-        options = {"include_dashboard": False} if address == "local" else {}
+        options = {"include_dashboard": False, "_temp_dir": f"{home}/ray"} if address == "local" else {}
         try:
             ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False, **options)  # type: ignore[arg-type]
         except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
@@ -76,9 +80,13 @@ def _private_home(home: Path) -> dict[str, str]:
         "AWS_SHARED_CREDENTIALS_FILE": str(Path.home() / ".aws/credentials"),
         "XDG_CACHE_HOME": str(Path.home() / ".cache"),
     }
-    loopback = {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
+    loopback = dict.fromkeys(
+        ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), "lo" if sys.platform == "linux" else "lo0"
+    )
     return (
-        {name: os.environ.get(name, value) for name, value in moved.items()} | loopback | {"HOME": str(home)}
+        {name: os.environ.get(name, value) for name, value in moved.items()}
+        | loopback
+        | {"HOME": str(home), MEETING_PLACE: str(home)}
     )
 
 

@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from insuray.cluster.connection import connected
+from insuray.store.ledger import SCRATCH
 from insuray.store.steps import Store
-from insuray.study.run import Progress
+from insuray.study.agenda import Agenda, Progress
 from insuray.study.search import Candidate, Searching
 from insuray.study.steps import Shelves, Step
 from insuray.study.sweep import Resources
@@ -27,8 +28,8 @@ class RayRunner(contextlib.ExitStack):
     def check(self, steps: Sequence[Step]) -> None:
         self._dispatcher.placement.check(steps)
 
-    def run(self, steps: Sequence[Step], shelves: Shelves, progress: Progress) -> dict[str, str]:
-        return self._dispatcher.run(steps, shelves, progress)
+    def run(self, agenda: Agenda, shelves: Shelves) -> None:
+        self._dispatcher.run(agenda, shelves)
 
     def search(self, step: Searching, shelves: Shelves, progress: Progress) -> list[Candidate]:
         return self._dispatcher.search(step, shelves, progress)
@@ -36,8 +37,9 @@ class RayRunner(contextlib.ExitStack):
     @cached_property
     def _dispatcher(self) -> Dispatcher:
         # Train and Tune keep records of their own, which the store makes needless once they have ended.
-        scratch = self.store.folder.below(f"ray-{uuid.uuid4().hex}")
-        self.callback(scratch.remove)
+        (every := self.store.folder.below(SCRATCH)).remove()
+        scratch = every.below(uuid.uuid4().hex)
+        self.callback(every.remove)
         self.enter_context(contextlib.redirect_stdout(io.StringIO()))  # Tune prints even when told not to.
         self.enter_context(warnings.catch_warnings(action="ignore"))
         self.enter_context(connected(self.address, self.resources.patience))

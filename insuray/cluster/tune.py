@@ -1,107 +1,92 @@
-"""Runs trials on Ray Tune: the classifiers of a grid or a search, and the candidates for a generator."""
+"""Runs trials on Ray Tune: classifiers as they become ready, and the candidates for a generator."""
 
-import math
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from ray import tune
-from ray.tune.schedulers import ASHAScheduler
-from ray.tune.search import BasicVariantGenerator, Searcher
+from ray.tune.search import Searcher
 
-from insuray.cluster.board import last_line
-from insuray.cluster.placement import Placement
-from insuray.cluster.worker import Ref, open_job, work
+from insuray.cluster.board import Ref
+from insuray.cluster.launch import Launch, Order
+from insuray.cluster.worker import open_job, work
 from insuray.store.files import Folder
-from insuray.study.grid import Range
-from insuray.study.search import RUNGS, Candidate, Searching
-from insuray.study.steps import Step
+
+_MOST_TRIALS = 1000
+"""Of one wave. Tune holds on to every trial, and slows as they add up."""
 
 
-def train_all(job: Ref, steps: Sequence[Step], placement: Placement, scratch: Folder) -> dict[str, str]:
-    # The longest go first, so that no core is left with one at the end.
-    names = [step.name for step in sorted(steps, key=lambda step: -step.cost()[0])]
-    return _run_each(_trial, job, names, placement.per_worker(steps[0]), scratch)
+class _Feeder(Searcher):
+    """Hands Tune what is ready. It ends with its last trial, since idle actors would keep their cores."""
 
+    def __init__(self, launch: Callable[[], Launch | None]) -> None:
+        super().__init__()
+        self.launch, self.count = launch, 0
+        self.running: dict[str, Launch] = {}
 
-def audition_all(job: Ref, steps: Sequence[Step], placement: Placement, scratch: Folder) -> dict[str, str]:
-    """Each trial starts a Train run. It holds no core itself, or it could starve its own workers."""
-    names = [step.name for step in sorted(steps, key=lambda step: -step.cost()[0])]
+    def suggest(self, trial_id: str) -> Any:
+        if self.count >= _MOST_TRIALS or not (launch := self.launch()):
+            return None if self.running and self.count < _MOST_TRIALS else Searcher.FINISHED
+        self.running[trial_id], self.count = launch, self.count + 1
+        return {"order": launch.order()}
 
-    def audition(config: dict[str, str], jobs: list[Ref]) -> None:
-        from insuray.cluster.train import fit_in_one_run
-
-        name = config["trial"]
-        problems = fit_in_one_run(jobs[0], [open_job(jobs[0]).steps[name]], placement, scratch)
-        tune.report({"problem": problems.get(name)})
-
-    at_once = min(map(placement.at_once, steps))
-    return _run_each(audition, job, names, {"CPU": 0, "memory": 1e6}, scratch, max_concurrent_trials=at_once)
-
-
-def _run_each(
-    trainable: Callable[..., None],
-    job: Ref,
-    names: list[str],
-    resources: Mapping[str, float],
-    scratch: Folder,
-    **options: Any,
-) -> dict[str, str]:
-    results = _fit(trainable, job, {"trial": tune.grid_search(names)}, resources, scratch, **options)
-    return {
-        result.config["trial"]: problem
-        for result in results
-        if result.config and (problem := _problem(result))
-    }
-
-
-def search(job: Ref, step: Searching, placement: Placement, scratch: Folder) -> list[Candidate]:
-    settings = step.settings
-    asha = (
-        ASHAScheduler(max_t=RUNGS, grace_period=2, reduction_factor=2)
-        if settings.scheduler == "asha"
-        else None
-    )
-    results = _fit(
-        _probe,
-        job,
-        {key: _domain(axis) for key, axis in step.space().items()},
-        placement.per_worker(step),
-        scratch,
-        metric="score",
-        mode="max",
-        num_samples=settings.trials,
-        max_concurrent_trials=settings.at_once,
-        search_alg=_optuna(settings.trials)
-        if settings.searcher == "optuna"
-        else BasicVariantGenerator(random_state=0),
-        scheduler=asha,
-    )
-    candidates = []
-    for result in results:
-        last = {} if _problem(result) else result.metrics or {}
-        candidates.append(
-            Candidate(
-                result.config or {},
-                last.get("training_iteration", 0),
-                last.get("score", math.nan),
-                _problem(result),
-            )
+    def on_trial_complete(
+        self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False
+    ) -> None:
+        self.running.pop(trial_id).ended.set_result(
+            "its worker died" if error else (result or {}).get("problem")
         )
-    return candidates
+
+    def save(self, checkpoint_path: str) -> None:
+        """The store is the record."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Searcher, ()
 
 
-def _fit(
+def run_wave(
+    job: Ref, launch: Callable[[], Launch | None], slots: int, auditions: bool, scratch: Folder
+) -> None:
+    """Run trials for as long as `launch` gives any."""
+    feeder = _Feeder(launch)
+    try:
+        if auditions:  # Each starts a Train run. It holds no core itself, or it could starve its own workers.
+            resources = {"CPU": 0, "memory": 1e6}
+            fit(
+                _audition,
+                job,
+                resources,
+                scratch,
+                search_alg=feeder,
+                num_samples=-1,
+                max_concurrent_trials=slots,
+            )
+        else:  # An actor is kept only for a trial that is already waiting.
+            fit(
+                _trial,
+                job,
+                _resources,
+                scratch,
+                search_alg=feeder,
+                num_samples=-1,
+                max_concurrent_trials=2 * slots,
+            )
+    finally:
+        for left in feeder.running.values():
+            left.ended.set_result("Ray Tune stopped")
+
+
+def fit(
     trainable: Callable[..., None],
     job: Ref,
-    space: dict[str, Any],
-    resources: Mapping[str, float],
+    resources: Any,
     scratch: Folder,
+    space: dict[str, Any] | None = None,
     **options: Any,
-) -> list[tune.Result]:
-    tuner = tune.Tuner(
+) -> tune.ResultGrid:
+    return tune.Tuner(
         # In a list, the reference reaches the worker unresolved, and so can be its cache's key.
-        tune.with_resources(tune.with_parameters(trainable, jobs=[job]), dict(resources)),
+        tune.with_resources(tune.with_parameters(trainable, jobs=[job]), resources),
         param_space=space,
         tune_config=tune.TuneConfig(
             reuse_actors=True, trial_dirname_creator=lambda trial: trial.trial_id, **options
@@ -112,40 +97,19 @@ def _fit(
             storage_filesystem=scratch.filesystem,
             verbose=0,
         ),
-    )
-    results = tuner.fit()
-    return [results[at] for at in range(len(results))]
+    ).fit()
 
 
-def _trial(config: dict[str, str], jobs: list[Ref]) -> None:
-    tune.report({"problem": work(jobs[0], config["trial"])})
+def _resources(config: dict[str, Order]) -> tune.PlacementGroupFactory:
+    return tune.PlacementGroupFactory([config["order"]["resources"]])
 
 
-def _probe(point: dict[str, float], jobs: list[Ref]) -> None:
-    job = open_job(jobs[0])
-    (step,) = job.steps.values()
-    assert isinstance(step, Searching)
-    for score in step.probe(point, job.bench(f"{step.name}/{uuid.uuid4().hex}")):
-        tune.report({"score": score})
+def _trial(config: dict[str, Order], jobs: list[Ref]) -> None:
+    for name in config["order"]["names"]:
+        work(jobs[0], name, config["order"]["resources"].get("GPU", 0))
 
 
-def _problem(result: tune.Result) -> str | None:
-    return last_line(result.error) if result.error else (result.metrics or {}).get("problem")
+def _audition(config: dict[str, Order], jobs: list[Ref]) -> None:
+    from insuray.cluster import train
 
-
-def _optuna(trials: int) -> Searcher:
-    import optuna
-    from ray.tune.search.optuna import OptunaSearch
-
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    return OptunaSearch(
-        sampler=optuna.samplers.TPESampler(seed=0, n_startup_trials=min(10, max(3, trials // 3)))
-    )
-
-
-def _domain(axis: int | Range) -> object:
-    if isinstance(axis, int):
-        return tune.choice(list(range(axis)))
-    if isinstance(axis.low, int) and isinstance(axis.high, int):
-        return (tune.lograndint if axis.log else tune.randint)(axis.low, axis.high + 1)
-    return (tune.loguniform if axis.log else tune.uniform)(axis.low, axis.high)
+    tune.report({"problem": train.fit(jobs[0], config["order"], open_job(jobs[0]).scratch)})

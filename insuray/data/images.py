@@ -162,9 +162,12 @@ def load_images(items: Sequence[Item], size: int, store: Store) -> Images:
     ids = [item.id for item in items]
     pixels = np.empty((0, size, size, 3), np.uint8)
     if items:
-        step = f"pixels-{digest(1, size, ids)}"
-        pixels = store.cached(step, lambda: {"pixels": decode_all(items, size)})["pixels"]
+        pixels = store.cached(pixels_name(items, size), lambda: {"pixels": decode_all(items, size)})["pixels"]
     return Images(pixels, np.array([item.label for item in items], str), np.array(ids, str))
+
+
+def pixels_name(items: Sequence[Item], size: int) -> str:
+    return f"pixels-{digest(1, size, [item.id for item in items])}"
 
 
 def decode_all(items: Sequence[Item], size: int) -> Pixels:

@@ -34,11 +34,16 @@ def marks_id(item: Item) -> str:
     return digest(1, item.id, item.boxes, item.outlines, item.mask and digest_bytes(read_bytes(item.mask)))
 
 
+def marks_name(items: Sequence[Item], size: int) -> str:
+    return f"marks-{digest(size, [*map(marks_id, items)])}"
+
+
 def load_marks(items: Sequence[Item], size: int, store: Store) -> Pixels:
     """They are made once and then kept in the store. Each depends on its own image alone."""
     shape = (size, size, 1 + max(len(item.boxes) for item in items))
-    step = f"marks-{digest(size, [*map(marks_id, items)])}"
-    return store.cached(step, lambda: {"marks": fill_by_file(items, shape, _mark)})["marks"]
+    return store.cached(marks_name(items, size), lambda: {"marks": fill_by_file(items, shape, _mark)})[
+        "marks"
+    ]
 
 
 def box_of(layer: Pixels) -> Box | None:

@@ -4,6 +4,7 @@ import itertools
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -25,6 +26,7 @@ from insuray.training.checkpoints import Preview, supervise
 from insuray.training.cycle import Adversarial, CycleGame, ImagePool
 from insuray.training.device import Device, as_tensors, save_weights, seeded, to_pixels, to_signed
 from insuray.training.gan import own_share, play
+from insuray.training.resuming import NO_KEEPER, Keeper
 
 _JUDGED = 64
 """The most images of a domain that a checkpoint is measured on."""
@@ -62,7 +64,9 @@ class CycleGan(Gan):
         per_block = (36 if self.network == "light" else 288) * self.width**2
         return seconds, 16 * (self.blocks + 1) * per_block + 16 * self.steps
 
-    def fit(self, inputs: Inputs, advance: Advance, pretrained: Output | None = None) -> Output:
+    def fit(
+        self, inputs: Inputs, advance: Advance, pretrained: Output | None = None, keeper: Keeper = NO_KEEPER
+    ) -> Output:
         real = inputs.real.of(inputs.classes)
         output = self._sort(real, inputs.imported)
         domain = output["domains/domain"]
@@ -72,7 +76,8 @@ class CycleGan(Gan):
         for first, second in pairs:
             game = self._game(inputs.seed)
             sides = [real.pixels[domain == name] for name in (first, second)]
-            history = self._train(game, sides, inputs.seed, lambda done: advance(done / len(pairs)))
+            own = keeper.of(f"{first} and {second}", first=game.pools[0], second=game.pools[1])
+            history = self._train(game, sides, inputs.seed, lambda done: advance(done / len(pairs)), own)
             output |= nest(f"games/{first} and {second}", history)
             for generator, (start, end) in zip(
                 game.generators, ((first, second), (second, first)), strict=True
@@ -169,7 +174,9 @@ class CycleGan(Gan):
                 self.identity_weight,
             )
 
-    def _train(self, game: CycleGame, sides: Sequence[Pixels], seed: int, advance: Advance) -> Output:
+    def _train(
+        self, game: CycleGame, sides: Sequence[Pixels], seed: int, advance: Advance, keeper: Keeper
+    ) -> Output:
         device = Device.find(self.precision)
         images, judged, orders = [], [], []
         for side, pixels in enumerate(sides):
@@ -189,4 +196,4 @@ class CycleGan(Gan):
                 made = [torch.cat([*map(game.generators[side], judged[side].split(16))]) for side in (0, 1)]
             return [Preview(made[0], judged[1]), Preview(made[1], judged[0])]
 
-        return supervise(game.generators, self, play(game, self, device, batch), preview)
+        return supervise(game.generators, self, partial(play, game, self, device, batch), preview, keeper)

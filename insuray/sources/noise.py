@@ -21,6 +21,7 @@ from insuray.training.checkpoints import Preview, supervise
 from insuray.training.device import Device, as_tensors, save_weights, seeded, to_pixels, to_signed
 from insuray.training.gan import own_share, play
 from insuray.training.noise import LOTS, Batch, NoiseGame
+from insuray.training.resuming import NO_KEEPER, Keeper
 from insuray.training.warmup import warm_up
 
 _JUDGED = 64
@@ -68,7 +69,9 @@ class NoiseGan(Gan):
         )
         return generators * seconds, generators * (products * size**2 / 5 + 800 * self.width * size)
 
-    def fit(self, inputs: Inputs, advance: Advance, pretrained: Output | None = None) -> Output:
+    def fit(
+        self, inputs: Inputs, advance: Advance, pretrained: Output | None = None, keeper: Keeper = NO_KEEPER
+    ) -> Output:
         real = inputs.real.of(inputs.classes)
         layers = self._layers(real)
         output: Output = {"classes": np.array(inputs.classes), "shape": np.array(layers.shape[1:])}
@@ -80,7 +83,12 @@ class NoiseGan(Gan):
             with seeded(inputs.seed, "gan weights"):
                 game = self.game(self._generator(output, classes), layers[own], targets, pretrained)
             kept, history = self._train(
-                game, layers[own], targets, inputs.seed, lambda done: advance(done / work)
+                game,
+                layers[own],
+                targets,
+                inputs.seed,
+                lambda done: advance(done / work),
+                keeper.of(str(number)),
             )
             output |= nest(f"weights/{number}", save_weights(kept))
             output |= nest(f"games/{'all classes' if len(classes) > 1 else classes[0]}", history)
@@ -123,7 +131,7 @@ class NoiseGan(Gan):
         return Generator(size, self.width, self.kernel, depth, len(classes), self.smooth)
 
     def _train(
-        self, game: NoiseGame, layers: Pixels, targets: Rows, seed: int, advance: Advance
+        self, game: NoiseGame, layers: Pixels, targets: Rows, seed: int, advance: Advance, keeper: Keeper
     ) -> tuple[nn.Module, Output]:
         device, generator = Device.find(self.precision), game.generators[0]
         assert isinstance(generator, Generator)
@@ -131,7 +139,9 @@ class NoiseGan(Gan):
             layers, targets = np.concatenate([layers, layers[:, :, ::-1]]), np.tile(targets, 2)
         images = device.hold(layers)
         if steps := round(self.warmup * self.steps):
-            for _ in warm_up(generator, images, targets, steps, 2 * self.batch_size, seed, device):
+            for _ in warm_up(
+                generator, images, targets, steps, 2 * self.batch_size, seed, device, keeper.of("warm-up")
+            ):
                 advance(_WARM_COST)
         order = paired_batches(
             targets, len(targets), self.batches(), self.batch_size, derive_seed(seed, "gan")
@@ -145,12 +155,12 @@ class NoiseGan(Gan):
             rows, *rest = (torch.tensor(part[own_share()], device=device.where) for part in parts)
             return Batch(to_signed(images[rows]), *rest)
 
-        def averaged() -> Iterator[Tensor]:
-            for step, losses in enumerate(play(game, self, device, batch), 1):
+        def averaged(keeper: Keeper) -> Iterator[tuple[int, Tensor]]:
+            for step, losses in play(game, self, device, batch, keeper.of(averaged=kept)):
                 share = 1 / max(1, self.average * step)
                 for mean, latest in zip(kept.parameters(), generator.parameters(), strict=True):
                     mean.lerp_(latest.detach(), share)
-                yield losses
+                yield step, losses
 
         def preview() -> list[Preview]:
             rng, previews = random_stream(seed, "fixed noise"), []
@@ -165,7 +175,7 @@ class NoiseGan(Gan):
                 previews.append(Preview(made[:, :3], real[:, :3]))
             return previews
 
-        return kept, supervise(kept, self, averaged(), preview)
+        return kept, supervise(kept, self, averaged, preview, keeper)
 
 
 def _uniform(rng: np.random.Generator, count: int, length: int = NOISE) -> NDArray[np.float32]:

@@ -13,6 +13,7 @@ from insuray.models.classifier import Weights
 from insuray.settings import Settings, Share
 from insuray.store.steps import Output, section
 from insuray.training.gan import GanRecipe
+from insuray.training.resuming import NO_KEEPER, Keeper
 
 Filter = Literal["none", "confidence", "realism", "copy", "delta"]
 Advance = Callable[[float], None]
@@ -113,7 +114,9 @@ class Gan(Source, GanRecipe):
         return self
 
     @abstractmethod
-    def fit(self, inputs: Inputs, advance: Advance, pretrained: Output | None = None) -> Output:
+    def fit(
+        self, inputs: Inputs, advance: Advance, pretrained: Output | None = None, keeper: Keeper = NO_KEEPER
+    ) -> Output:
         """Train on all workers alike. Return `weights/...`, and under `games/NAME/` what `supervise` gave."""
 
     @abstractmethod

@@ -19,6 +19,7 @@ from insuray.models.classifier import Classifier
 from insuray.sources.domain_labels import read_domain_labels
 from insuray.sources.fonts.source import window_items
 from insuray.sources.render.files import rendered_items
+from insuray.store.mirror import refresh
 from insuray.store.steps import Store
 from insuray.study.arms import Arm, with_controls
 from insuray.study.by_label import ByLabel
@@ -87,6 +88,11 @@ class Study:
         _require_rounds(self.arms)
         self.classifier = _one_task(self.arms, self.sweep)
         """Any of them, since all answer alike."""
+        sections = {
+            id(own): own for arm in self.arms for own in (self.sweep, arm.classifier, arm.settings) if own
+        }
+        for path in sorted({path for section in sections.values() for path in section.paths()}):
+            refresh(path)
         self.dataset = self._read()
         check_claims(self.sweep.claims, [*self.dataset.test_sets, *SELF_TESTS])
         file = self.sweep.domain_labels

@@ -6,23 +6,23 @@ from functools import cached_property
 from typing import Protocol
 
 from insuray.errors import ClusterError, UserError
+from insuray.store.ledger import Ledger
+from insuray.study.agenda import Agenda, Progress
 from insuray.study.plan import Plan, Study
 from insuray.study.search import Candidate, Searching, recall, record, winner
 from insuray.study.steps import Bench, Shelves, Step, stages
 from insuray.study.tuning import Tuning
 
-Progress = Callable[[str, float], None]
-"""Told a step's name, and the share of it that is done."""
 Watch = Callable[[Sequence[Step]], Progress]
-"""Told each group of steps as it starts."""
+"""Told each group of steps that is to run."""
 
 
 class Runner(Protocol):
     def check(self, steps: Sequence[Step]) -> None:
         """Raise a `UserError` if a step could never be placed."""
 
-    def run(self, steps: Sequence[Step], shelves: Shelves, progress: Progress) -> dict[str, str]:
-        """Run steps of one lane, and return what went wrong with each that failed."""
+    def run(self, agenda: Agenda, shelves: Shelves) -> None:
+        """Settle every step."""
 
     def search(self, step: Searching, shelves: Shelves, progress: Progress) -> list[Candidate]: ...
 
@@ -36,6 +36,7 @@ class Run:
     """What went wrong, by step."""
     attempted: set[str] = field(default_factory=set)
     candidates: list[Candidate] = field(default_factory=list)
+    _referred: dict[str, Step] = field(default_factory=dict)
 
     def complete(self) -> Plan:
         """Do what is missing, and return the plan that was carried out."""
@@ -50,7 +51,7 @@ class Run:
             plan = study.plan(self.tuning.settled())
         if searching:
             plan = study.plan([searching.arm(self._search(searching).point)])
-        self._finish(plan.wanted())
+        self._finish(plan.wanted(), last=True)
         return plan
 
     @cached_property
@@ -72,7 +73,7 @@ class Run:
         return len(self.study.extractors) == len(wanted)
 
     def _search(self, step: Searching) -> Candidate:
-        store = self.study.store
+        store, self._referred[step.name] = self.study.store, step
         if store.has(step.name):
             self.candidates = recall(store.load(step.name))
         else:
@@ -87,28 +88,33 @@ class Run:
         store.save(step.name, record(self.candidates))
         return best
 
-    def _finish(self, wanted: Sequence[Step]) -> None:
-        store = self.study.store
-        groups = stages(wanted, store)
-        if remote := [step for group in groups for step in group if step.lane != "driver"]:
-            self.runner.check(remote)
-        for group in groups:
-            self.attempted.update(step.name for step in group)
+    def _finish(self, wanted: Sequence[Step], last: bool = False) -> None:
+        store, groups = self.study.store, stages(wanted, self.study.store)
+        self._referred |= {step.name: step for group in stages(wanted) for step in group}
+        remote = [group for group in groups if group[0].lane != "driver"]
+        if remote:
+            self.runner.check([step for group in remote for step in group])
+        self.attempted.update(step.name for group in groups for step in group)
+        for group in (group for group in groups if group[0].lane == "driver"):
+            progress = self.watch(group)
             for step in group:
-                for need in step.needs():
-                    if need and need.name in self.failures:
-                        self.failures[step.name] = self.failures[need.name]
-            if not (ready := [step for step in group if step.name not in self.failures]):
-                continue
-            progress = self.watch(ready)
-            if ready[0].lane == "driver":
-                for step in ready:
-                    store.save(step.name, step.run(Bench(store, {})))
-                    progress(step.name, 1)
-                continue
-            problems = self.runner.run(ready, self.shelves, progress)
-            for step in ready:
-                if not store.has(step.name):
-                    lost = f"it left no output. Every node must reach {store.folder.location} at that path."
-                    self.failures[step.name] = f"{step.title}: {problems.get(step.name, lost)}"
+                progress(step.name, 0)
+                store.save(step.name, step.run(Bench(store, {})))
                 progress(step.name, 1)
+        if remote:
+            shelves = self.shelves
+            self._record(last)
+            watchers = {
+                step.name: progress for group in remote for progress in [self.watch(group)] for step in group
+            }
+            steps = [step for group in remote for step in group if step.name not in self.failures]
+            self.runner.run(
+                Agenda(steps, self.failures, lambda name, share: watchers[name](name, share)), shelves
+            )
+        if last:
+            self._record(last)
+
+    def _record(self, whole: bool) -> None:
+        store, titles = self.study.store, {step.kind: step.title for step in self._referred.values()}
+        inputs = store.in_use | self.study.planner.catalogue.stored_as()
+        Ledger(titles, self._referred, inputs, self.failures, whole).write(store)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -119,7 +119,7 @@ class Searching(Step):
     def probe(self, point: Point, bench: Bench) -> Iterator[float]:
         """Train the arm at this point, yielding its validation score at each rung."""
         trial = self._trial(self.arm(point))
-        quiet = Bench(bench.store, bench.shelves, lambda share: bench.advance(0))
+        quiet = replace(bench, advance=lambda share: bench.advance(0))
         for stage in stages(filter(None, trial.needs()), bench.store):
             for need in stage:
                 bench.store.save(need.name, need.run(quiet))

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from insuray.data.images import Images, Item, Rows, load_images
-from insuray.data.marks import load_marks, marks_id
+from insuray.data.images import Images, Item, Rows, load_images, pixels_name
+from insuray.data.marks import load_marks, marks_id, marks_name
 from insuray.errors import UserError
 from insuray.hashing import digest
 from insuray.store.steps import Store
@@ -42,6 +42,12 @@ class Catalogue:
                 name = digest(name, [self._marks_ids[origin][row] for row in rows], self._positive)
             self._selections[key] = Selection(name, shelf, rows, size)
         return self._selections[key]
+
+    def stored_as(self) -> set[str]:
+        """The names under which `load` keeps them in the store."""
+        shelves = self._shelves.values()
+        marks = {marks_name(items, size) for _, items, size, marked in shelves if marked}
+        return marks | {pixels_name(items, size) for _, items, size, _ in shelves}
 
     def load(self, store: Store) -> Shelves:
         decoded: dict[tuple[str, int], Images] = {}

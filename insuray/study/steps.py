@@ -2,12 +2,15 @@
 
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Literal, get_args
+from typing import ClassVar, Literal, NamedTuple, get_args
+
+import torch
 
 from insuray.data.images import Images, Rows
+from insuray.errors import StoreError
 from insuray.hashing import digest
 from insuray.models.classifier import Weights
 from insuray.sources.source import Advance
@@ -40,12 +43,15 @@ class Bench:
     store: Store
     shelves: Shelves
     advance: Advance = lambda share: None
+    checkpoint_seconds: float = 60
+    shared: Callable[[str], Output] | None = None
+    """A cheaper way to the output of a step than reading the store."""
 
     def images(self, selection: Selection) -> Images:
         return self.shelves[selection.shelf][selection.rows]
 
     def load(self, step: Step | None) -> Output:
-        return self.store.load(step.name) if step else {}
+        return (self.shared or self.store.load)(step.name) if step else {}
 
 
 class Step(ABC):
@@ -77,6 +83,10 @@ class Step(ABC):
     def workers(self) -> int:
         return 1
 
+    def footprint(self) -> object:
+        """Equal for steps that take about as much memory."""
+        return self.kind
+
 
 @dataclass(frozen=True, eq=False)
 class Fetch(Step):
@@ -96,18 +106,16 @@ class Fetch(Step):
 
 
 def stages(wanted: Iterable[Step], store: Store | None = None) -> list[list[Step]]:
-    """The steps that it takes to have all of `wanted`, less those in `store`, in groups to run in turn."""
+    """The steps that it takes to have all of `wanted`, less those in `store`, by kind and in order."""
     found: dict[str, tuple[Step, tuple[int, int]]] = {}
-    finished: set[str] = set()
+    wanted = list(wanted)
+    finished = store.finished(step.name for group in stages(wanted) for step in group) if store else set()
 
     def visit(step: Step | None) -> tuple[int, int]:
         """When a step can run: its lane's turn, and for a task its place in a chain of tasks."""
         if step is None or step.name in finished:
             return 0, 0
         if step.name not in found:
-            if store and store.has(step.name):
-                finished.add(step.name)
-                return 0, 0
             turn, place = max(map(visit, step.needs()), default=(0, 0))
             own = get_args(Lane).index(step.lane)
             # Only tasks read the outputs of their own lane or a later one, so each other lane is one group.
@@ -122,12 +130,25 @@ def stages(wanted: Iterable[Step], store: Store | None = None) -> list[list[Step
     return [groups[key] for key in sorted(groups)]
 
 
-def attempt(step: Step, bench: Bench, save: bool = True) -> str | None:
-    """Run a step and commit its output. If that fails, say why: the other steps are to go on."""
+class Failure(NamedTuple):
+    problem: str
+    out_of_memory: bool
+
+
+def attempt(step: Step, bench: Bench, save: bool = True) -> Failure | None:
+    """Run a step and commit its output. If it fails, say why: the other steps are to go on."""
     try:
         output = step.run(bench)
-        if save:
-            bench.store.save(step.name, output)
+    except StoreError:
+        raise
     except Exception as error:
-        return "".join(traceback.format_exception_only(error)).strip()
+        problem = "".join(traceback.format_exception_only(error)).strip()
+        return Failure(
+            problem,
+            isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in problem,
+        )
+    if save:
+        bench.store.save(step.name, output)
+        if step.lane == "train":
+            bench.store.remove_checkpoints(step.name)
     return None

@@ -131,11 +131,12 @@ class Search(Settings):
 
 class Resources(Settings):
     trial_gpus: float | None = Field(None, ge=0, le=1)
-    """The default is a quarter if the cluster has GPUs."""
+    """If the cluster has GPUs, the default is a quarter until the memory that is taken has been measured."""
     gan_gpus: int | None = Field(None, ge=0, le=1)
     """For each worker. The default is one if the cluster has GPUs."""
     patience: float = Field(600, gt=0)
     """Seconds without progress after which a run gives up."""
+    checkpoint_seconds: float = Field(60, ge=0)
 
 
 class Sweep(Settings):

@@ -9,6 +9,7 @@ from insuray.data.images import Images
 from insuray.sources.source import Gan, Inputs, Source
 from insuray.store.steps import Output
 from insuray.study.steps import Bench, Fetch, Selection, Step
+from insuray.training.resuming import Keeper
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,8 @@ class Fit(Step):
         return self.gan.workers
 
     def run(self, bench: Bench) -> Output:
-        return self.gan.fit(self.feed.inputs(bench), bench.advance, bench.load(self.weights))
+        keeper = Keeper(bench.store, self.name, bench.checkpoint_seconds)
+        return self.gan.fit(self.feed.inputs(bench), bench.advance, bench.load(self.weights), keeper)
 
 
 @dataclass(frozen=True, eq=False)

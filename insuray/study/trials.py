@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, Protocol
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import nn
 
 from insuray.data.images import Images, Rows
 from insuray.evaluation.metrics import Answers
+from insuray.hashing import digest
 from insuray.models.classifier import Classifier
 from insuray.sources.source import Advance
 from insuray.store.steps import Output, nest, section
@@ -107,6 +109,20 @@ class Trial(Step):
 
     def needs(self) -> Sequence[Step | None]:
         return self.training.needs()
+
+    def footprint(self) -> object:
+        return self._footprint
+
+    @cached_property
+    def _footprint(self) -> str:
+        """Images are held on the device, so their count matters, to within a factor of two."""
+        training = self.training
+        images = (len(training.real) + len(training.synthetic or ())) * training.real.size**2
+        return digest(
+            training.classifier.fingerprint("lr", "steps", "augment"),
+            training.real.size,
+            (images >> 25).bit_length(),
+        )
 
     def cost(self) -> tuple[float, float]:
         scored = sum(map(len, self.scored.values())) * len(self.training.classifier.scored_steps())

@@ -1,7 +1,9 @@
 """Watches a GAN as it trains: measures it at checkpoints, keeps the best, and notices collapse and NaN."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,6 +12,7 @@ from torch import Tensor, nn
 from insuray.store.steps import Output
 from insuray.training.device import as_tensors, save_weights, seeded, to_pixels
 from insuray.training.gan import GanRecipe
+from insuray.training.resuming import NO_KEEPER, Keeper
 
 COLLAPSED = 0.1
 """The variety below which a generator has collapsed."""
@@ -23,11 +26,30 @@ class Preview(NamedTuple):
     real: Tensor
 
 
+@dataclass
+class _Record:
+    weights: Mapping[str, Tensor]
+    """Those of the checkpoint that is kept."""
+    kept: int = 0
+    best: tuple[bool, float] = True, math.inf
+    outcome: str = "trained"
+    losses: list[Tensor] = field(default_factory=list)
+    history: list[tuple[int, float, float]] = field(default_factory=list)
+    sheets: list[Tensor] = field(default_factory=list)
+
+    def state_dict(self) -> dict[str, Any]:
+        return vars(self) | {"losses": torch.stack(self.losses)}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, losses=list(state["losses"]))
+
+
 def supervise(
     generators: nn.Module,
     recipe: GanRecipe,
-    steps: Iterator[Tensor],
+    steps: Callable[[Keeper], Iterator[tuple[int, Tensor]]],
     preview: Callable[[], Sequence[Preview]],
+    keeper: Keeper = NO_KEEPER,
 ) -> Output:
     """Run `steps`, and leave `generators` at the checkpoint that the recipe asks for.
 
@@ -35,37 +57,38 @@ def supervise(
     the step that was `kept`; and the `outcome`, which is `trained`, `collapsed` or `diverged`.
     """
     marks = {-(-recipe.steps * count // recipe.checkpoints) for count in range(1, recipe.checkpoints + 1)}
-    losses: list[Tensor] = []
-    history: list[tuple[int, float, float]] = []
-    sheets = []
-    best, kept, weights, outcome = (True, np.inf), 0, save_weights(generators), "trained"
-    for step, loss in enumerate(steps, 1):
-        losses.append(loss)
+    record = _Record(as_tensors(save_weights(generators)))
+    for step, loss in steps(keeper.of(record=record)):
+        record.losses.append(loss)
         if step not in marks:
             continue
         with torch.no_grad():
             previews = preview()
             distances, varieties = np.array([examine(*pair) for pair in previews]).T
         if not (loss.isfinite().all() and np.isfinite(distances).all()):
-            outcome = "diverged"
+            record.outcome = "diverged"
             break
-        history.append((step, distances.mean(), varieties.min()))
-        each = -(-_SHEET // len(previews))
-        sheets.append(to_pixels(torch.cat([pair.generated[:each] for pair in previews])))
-        collapsed = bool(varieties.min() < COLLAPSED)
-        outcome = "collapsed" if collapsed else "trained"
-        if recipe.checkpoint == "last" or (collapsed, distances.mean()) <= best:
-            best, kept, weights = (collapsed, distances.mean()), step, save_weights(generators)
-    generators.load_state_dict(as_tensors(weights))
-    at, distance, variety = np.array(history).reshape(-1, 3).T
+        distance, variety, each = float(distances.mean()), float(varieties.min()), -(-_SHEET // len(previews))
+        record.history.append((step, distance, variety))
+        record.sheets.append(torch.cat([pair.generated[:each] for pair in previews]))
+        collapsed = variety < COLLAPSED
+        record.outcome = "collapsed" if collapsed else "trained"
+        if recipe.checkpoint == "last" or (collapsed, distance) <= record.best:
+            record.best, record.kept, record.weights = (
+                (collapsed, distance),
+                step,
+                as_tensors(save_weights(generators)),
+            )
+    generators.load_state_dict(record.weights)
+    at, distances, varieties = np.array(record.history).reshape(-1, 3).T
     return {
-        "losses": torch.stack(losses).cpu().numpy(),
+        "losses": torch.stack(record.losses).cpu().numpy(),
         "step": at.astype(int),
-        "distance": distance,
-        "variety": variety,
-        "sheet": np.array(sheets, np.uint8),
-        "kept": np.array(kept),
-        "outcome": np.array(outcome),
+        "distance": distances,
+        "variety": varieties,
+        "sheet": np.array([*map(to_pixels, record.sheets)], np.uint8),
+        "kept": np.array(record.kept),
+        "outcome": np.array(record.outcome),
     }
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor, distributed, nn
 from torch.nn import functional as F
 
 Adversarial = Literal["log", "least_squares"]
@@ -30,6 +30,19 @@ class ImagePool:
                 slot = int(self.rng.integers(self.size))
                 shown[index], self.kept[slot] = self.kept[slot], image
         return torch.stack(shown)
+
+    def state_dict(self) -> list[Any]:
+        """That of every worker, since each keeps its own images."""
+        states: list[Any] = [([image.cpu() for image in self.kept], self.rng.bit_generator.state)]
+        if distributed.is_initialized():
+            own, states = states[0], [None] * distributed.get_world_size()
+            distributed.all_gather_object(states, own)
+        return states
+
+    def load_state_dict(self, states: list[Any]) -> None:
+        self.kept, self.rng.bit_generator.state = states[
+            distributed.get_rank() if distributed.is_initialized() else 0
+        ]
 
 
 @dataclass

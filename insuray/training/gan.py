@@ -10,6 +10,7 @@ from torch import Tensor, distributed, nn
 
 from insuray.settings import Settings
 from insuray.training.device import Device, Precision
+from insuray.training.resuming import NO_KEEPER, Keeper
 
 
 class GanRecipe(Settings):
@@ -72,9 +73,13 @@ def own_share() -> slice:
 
 
 def play(
-    game: Game, recipe: GanRecipe, device: Device, draw: Callable[[int], Sequence[Tensor]]
-) -> Iterator[Tensor]:
-    """Train both sides in place, yielding each step's (generator, discriminator) losses.
+    game: Game,
+    recipe: GanRecipe,
+    device: Device,
+    draw: Callable[[int], Sequence[Tensor]],
+    keeper: Keeper = NO_KEEPER,
+) -> Iterator[tuple[int, Tensor]]:
+    """Train both sides in place, yielding the steps done and the last (generator, discriminator) losses.
 
     `draw` gives this worker's share of the batch of that number.
     """
@@ -82,8 +87,9 @@ def play(
         recipe.optimizer(device.place(side)) for side in (game.generators, game.discriminators)
     )
     forging, judging = recipe.schedule()
-    batches = map(draw, range(recipe.batches()))
-    for step in range(recipe.steps):
+    keeper = keeper.of(generators=game.generators, discriminators=game.discriminators)
+    for step in keeper.of(forger=generator, judge=discriminator).steps(recipe.steps):
+        batches = map(draw, itertools.count(step * (forging + judging - 1)))
         game.discriminators.requires_grad_(False)
         for batch in itertools.islice(batches, forging):
             with device.autocast():
@@ -98,7 +104,8 @@ def play(
             with device.autocast():
                 discriminator_loss = game.discriminator_loss(batch, [images.detach() for images in fake])
             descend(discriminator, discriminator_loss, recipe.rate(step))
-        yield _mean_over_workers(torch.stack([generator_loss.detach(), discriminator_loss.detach()]).float())
+        losses = torch.stack([generator_loss.detach(), discriminator_loss.detach()]).float()
+        yield step + 1, _mean_over_workers(losses)
 
 
 def descend(optimizer: torch.optim.Optimizer, loss: Tensor, rate: float) -> None:

@@ -17,6 +17,7 @@ from insuray.models.dcgan import NOISE, Generator
 from insuray.training.batches import paired_batches
 from insuray.training.device import Device, to_signed
 from insuray.training.gan import descend, own_share
+from insuray.training.resuming import Keeper, Stream
 
 _COMPONENTS, _JITTER, _RATE, _THUMBNAIL = 24, 0.2, 5e-3, 16
 
@@ -29,15 +30,17 @@ def warm_up(
     batch_size: int,
     seed: int,
     device: Device,
+    keeper: Keeper,
 ) -> Iterator[None]:
     """`images` are bytes, with channels last. Yields after each step."""
     codes = _codes(images, targets)
     with torch.no_grad():  # The rest of the noise is left for the game to find a use for.
         generator.start.weight[:, codes.shape[1] : NOISE] /= 10
     optimizer = torch.optim.Adam(device.place(generator).parameters(), fused=True)
-    rng = random_stream(seed, "warm-up noise")
     order = paired_batches(targets, len(targets), steps, batch_size, derive_seed(seed, "warm-up"))
-    for step, rows in enumerate(order):
+    rng = random_stream(seed, "warm-up noise")
+    for step in keeper.of(generator=generator, optimizer=optimizer, rng=Stream(rng)).steps(steps):
+        rows = order[step]
         noise = rng.uniform(-1, 1, (batch_size, NOISE)).astype(np.float32)
         noise[:, : codes.shape[1]] = rng.normal(codes[rows], _JITTER)
         own = [torch.tensor(part[own_share()], device=device.where) for part in (noise, targets[rows], rows)]
