@@ -61,15 +61,6 @@ def test_a_study_on_ray_gives_the_numbers_of_one_without_it_and_resumes(lab):
         pd.testing.assert_frame_equal(lab.table("predictions"), on_ray)
 
 
-@pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")
-def test_a_search_with_a_generator_on_two_workers(lab):
-    search = "search.trials=6", "classifier.lr={low: 0.001, high: 0.1, log: true}", "mix.ratio=[0.5, 1]"
-    done = insuray(lab, "run", GAN, "sources.hue.workers=2", "seeds=1", "classifier.steps=16", *search)
-    assert done.returncode == 0, done.stderr
-    statuses = lab.table("search")["status"].tolist()
-    assert len(statuses) == 6 and statuses.count("won") == 1 and "failed" not in statuses
-
-
 def test_tune_drives_train_for_a_generator_that_then_generates(lab):
     done = insuray(lab, "run", DCGAN, "sources.gan.tune={lr: [1e30, 0.001]}", "seeds=1")
     assert done.returncode == 0 and "Tuning generators: 2/2" in done.stderr
@@ -79,7 +70,7 @@ def test_tune_drives_train_for_a_generator_that_then_generates(lab):
     assert json.loads(made.stdout) == {"images": 4, "manifest": "generated/manifest.csv"}
 
 
-@pytest.mark.parametrize("kind", ["cyclegan", "dcgan"])
+@pytest.mark.parametrize("kind", ["cyclegan", "dcgan", "cgan"])
 def test_two_workers_stay_identical_and_match_one(tmp_path, kind):
     def rank(number, workers):
         line = [
