@@ -7,7 +7,7 @@ from ruamel.yaml import YAML
 from support import TINY, InlineRunner, write_classes
 
 from insuray.errors import UserError
-from insuray.report.page import write_report
+from insuray.report.files import write_report
 from insuray.results.write import write_results
 from insuray.store.files import Folder
 from insuray.store.steps import Store

@@ -58,8 +58,8 @@ class Host(contextlib.ExitStack):
         ):
             pytest.skip("needs root, and the programs unshare, nsenter and ip")
         self.home = home
-        setup = 'ip link set lo up && mount -t tmpfs none "$0" && mount -t tmpfs none /dev/shm && echo && exec cat'
-        line = ["unshare", "--net", "--mount", "sh", "-c", setup, home]
+        setup = 'ip link set lo up; for at in "$0" /dev/shm; do mount -t tmpfs none $at; done; echo; exec cat'
+        line = ["unshare", "--net", "--mount", "sh", "-ec", setup, home]
         self.holder = self.enter_context(
             subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         )

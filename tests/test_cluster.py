@@ -24,7 +24,8 @@ SWEEP = TINY | {
     "resources": {"checkpoint_seconds": 0.5},
 }
 COPY = "import sys; from pyarrow import fs; fs.copy_files(*sys.argv[1:])"
-FETCH = "import sys, urllib.request as r; print(r.urlopen(r.Request(sys.argv[1], method=sys.argv[2]), timeout=5).read())"
+FETCH = """import sys, urllib.request as web
+print(web.urlopen(web.Request(sys.argv[1], method=sys.argv[2]), timeout=5).read())"""
 
 
 class Cluster:

@@ -10,14 +10,14 @@ from support import write_classes
 
 
 def figures(page):
-    return [json.loads(html.unescape(spec)) for spec in re.findall(r'data-figure="([^"]*)"', page)]
+    return [json.loads(spec) for spec in re.findall(r'data-name="[^"]*"><script[^>]*>(.*?)</script>', page)]
 
 
 def test_curves_show_the_mean_over_seeds_and_both_controls(lab):
     summary = lab.run("mix.ratio=[1, 0.5]", "classifier.lr=0.05")
     page, trials = lab.page(), lab.table("trials")
     assert summary.recommendation[0] in html.unescape(page.partition("<h2>")[0])
-    for figure, score in zip(figures(page), ("test_accuracy", "test_f_measure"), strict=False):
+    for figure, score in zip(figures(page)[1:], ("test_accuracy", "test_f_measure"), strict=False):
         lines = {trace["name"]: trace for trace in figure["data"] if "fill" not in trace}
         means = trials.groupby(["source", "classifier.augment", "ratio"])[score].mean()
         assert lines["plain"]["x"] == [0.5, 1]

@@ -1,6 +1,7 @@
 """The `insuray` command. Subcommands import what they need, so that `--help` starts at once."""
 
 import json
+import shutil
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -33,6 +34,9 @@ Assignments = Annotated[
 Address = Annotated[
     str | None,
     typer.Option(metavar="HOST:PORT", help="A Ray cluster.", show_default="RAY_ADDRESS, or this machine"),
+]
+Pages = Annotated[
+    Path | None, typer.Option("--pages", metavar="DIR", help="Your own pages. See `insuray pages`.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
@@ -118,13 +122,59 @@ def clean(
 
 
 @app.command()
-def report(folder: Annotated[str, typer.Argument(metavar="DIR")], as_json: Json = False) -> None:
+def report(
+    folder: Annotated[str, typer.Argument(metavar="DIR")],
+    figures: Annotated[
+        Literal["svg", "png"] | None, typer.Option(help="Also write each figure, for print.")
+    ] = None,
+    every_table: Annotated[
+        bool, typer.Option("--csv", help="Write every table as CSV, not just the main ones.")
+    ] = False,
+    own_pages: Pages = None,
+    as_json: Json = False,
+) -> None:
     """Write a study's report again, from its tables."""
-    from insuray.report.page import write_report
+    from insuray.report.files import write_report
     from insuray.store.files import Folder
 
-    page = write_report(Folder.at(folder))
+    page = write_report(Folder.at(folder), own_pages, figures, every_table)
     print(json.dumps({"report": page}) if as_json else page)
+
+
+@app.command()
+def dashboard(
+    folder: Annotated[
+        str, typer.Argument(metavar="DIR", help="A study, or a folder or prefix of them.")
+    ] = "runs",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8050,
+    own_pages: Pages = None,
+) -> None:
+    """Serve the pages of studies on this machine alone, updating while they run."""
+    from insuray.report.server import Dashboard
+    from insuray.store.files import Folder
+
+    if (root := Folder.at(folder)).is_local and not Path(root.root).is_dir():
+        raise UserError(f"{folder} is no folder. Name that of a study, or one that holds studies.")
+    try:
+        server = Dashboard(root, port, own_pages)
+    except OSError as error:
+        raise UserError(
+            f"Cannot listen on port {port}: {error.strerror}. Name another with --port."
+        ) from error
+    with server:
+        print(server.url, flush=True)
+        server.serve_forever()
+
+
+@app.command()
+def pages(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
+    """Copy the definitions of the pages, to change them and pass them as --pages."""
+    from insuray.bundled import DASHBOARDS
+    from insuray.cli.writing import require_empty
+
+    require_empty(folder)
+    shutil.copytree(DASHBOARDS, folder, dirs_exist_ok=True)
+    print(folder / "pages")
 
 
 @app.command()

@@ -1,14 +1,11 @@
 """Opens a study as the command line describes it, and runs it."""
 
-import os
-import re
 import signal
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from insuray.study.document import read_sweep
+from insuray.study.document import read_sweep, study_folder
 
 if TYPE_CHECKING:
     from insuray.results.write import Summary
@@ -28,15 +25,14 @@ def open_study(
     from insuray.store.steps import Store
     from insuray.study.plan import Study
 
-    name = re.sub(r"[^\w.-]+", "-", str(document.tree.get("name"))).strip(".-") or "study"
-    return Study(document, Store(Folder.at(_lasting(out or f"runs/{name}")), read_only))
+    return Study(document, Store(Folder.at(study_folder(document, out)), read_only))
 
 
 def run_study(study: Study, address: str | None) -> tuple[Summary, str]:
     """Also returns where the report is."""
     from insuray.cli.progress import Bars
     from insuray.cluster.runner import RayRunner
-    from insuray.report.page import write_report
+    from insuray.report.files import write_report
     from insuray.results.write import write_results
     from insuray.store.lease import leased
     from insuray.study.run import Run
@@ -45,7 +41,7 @@ def run_study(study: Study, address: str | None) -> tuple[Summary, str]:
         # Only now that the folder has answered: a wrong address or key is not worth waiting for.
         store = study.store = replace(study.store, patience=study.sweep.resources.patience / 2)
         with RayRunner(address, store, study.sweep.resources) as runner, Bars() as bars:
-            running = Run(study, runner, bars.watch)
+            running = Run(study, runner, bars.watch, write_results)
             plan = running.complete()
         return store.patiently(lambda: (write_results(running, plan), write_report(store.folder)))
 
@@ -53,11 +49,3 @@ def run_study(study: Study, address: str | None) -> tuple[Summary, str]:
 def stop_on_sigterm() -> None:
     """As on Ctrl-C. `ray job stop` sends it."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-
-
-def _lasting(out: str) -> str:
-    """A Ray job runs in a copy of its working directory, which is deleted after it."""
-    in_job = "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ and "working_dir_files" in Path.cwd().parts
-    if not in_job or "://" in out or Path(out).expanduser().is_absolute():
-        return out
-    return str(Path.home() / "insuray" / out)

@@ -10,7 +10,7 @@ from insuray.store.files import Folder
 
 def require_empty(out: str | Path) -> None:
     if Folder.at(out).entries():
-        raise UserError(f"{out} is not empty. Name another folder with --out.")
+        raise UserError(f"{out} is not empty. Name another folder.")
 
 
 def tracked[Item](items: Iterable[Item], total: int | None, title: str) -> Iterable[Item]:

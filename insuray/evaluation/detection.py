@@ -69,12 +69,10 @@ class DetectionAnswers(Answers):
     def score_without_each_group(self, predicted: Predicted) -> Floats:
         groups = range(self.group_count)
         rests = [[_precisions(row[self.groups != group]) for group in groups] for row in predicted]
-        return np.concatenate(
-            [super().score_without_each_group(predicted["label"]), np.mean(rests, axis=0).T]
-        )
+        return np.concatenate([super().score_without_each_group(predicted), np.mean(rests, axis=0).T])
 
-    def confusions(self, predicted: Predicted) -> Rows:
-        return super().confusions(predicted["label"])
+    def labels(self, predicted: Predicted) -> Predicted:
+        return predicted["label"]
 
     def resolution(self, metric: Metric) -> float:
         if metric in Answers.metrics:

@@ -30,6 +30,10 @@ class Answers:
         """From what a classifier gave for the split: here, classes."""
         return np.asarray(output["scores"].argmax(axis=-1), np.min_scalar_type(self.classes))
 
+    def labels(self, predicted: Predicted) -> Predicted:
+        """The classes that they give to whole images."""
+        return predicted
+
     def score(self, predicted: Predicted) -> Floats:
         """Each of `metrics`."""
         matrices = self.confusions(predicted)
@@ -39,7 +43,7 @@ class Answers:
     def score_without_each_group(self, predicted: Predicted) -> Floats:
         """An array by metric and by the group that is left out."""
         total = np.zeros((len(Answers.metrics), self.group_count))
-        for row in predicted:
+        for row in self.labels(predicted):
             total += self._metrics(
                 self._rest(row, row == self.targets), self._rest(row), self._support_of_rest
             )
@@ -48,7 +52,8 @@ class Answers:
     def confusions(self, predicted: Predicted) -> Rows:
         """Counts by evaluation, true class and predicted class."""
         cells = [
-            np.bincount(self.targets * self.classes + row, minlength=self.classes**2) for row in predicted
+            np.bincount(self.targets * self.classes + row, minlength=self.classes**2)
+            for row in self.labels(predicted)
         ]
         return np.reshape(cells, (-1, self.classes, self.classes))
 

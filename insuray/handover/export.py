@@ -93,6 +93,4 @@ def _write_training_set(trial: Finished, out: Folder) -> Iterator[None]:
         out.write(name, encode_png(pixels))
         rows.append((name, label, source, names.get(origin)))
         yield
-    out.write(
-        "manifest.csv", as_csv(pd.DataFrame(rows, columns=["path", "label", "source", "made_from"])).encode()
-    )
+    out.write("manifest.csv", as_csv(pd.DataFrame(rows, columns=["path", "label", "source", "made_from"])))

@@ -126,6 +126,10 @@ def recommended(tables: Tables) -> Finished:
 
 
 def _ranked(tables: Tables) -> pd.DataFrame:
+    if tables.study.get("partial"):
+        raise UserError(
+            f"The study in {tables.folder.location} has not ended. Let it, or repeat its `insuray run`."
+        )
     grid = tables["grid"].assign(name=classifier_names(tables["grid"]))
     grid = grid[grid["status"] == "done"]
     if grid.empty:

@@ -6,22 +6,73 @@ from typing import Any
 import pandas as pd
 
 from insuray.report.drawing import Panels
-from insuray.report.tables import METRIC_TITLES, setting_words
+from insuray.report.tables import METRIC_TITLES, Tables, setting_words
 
-MOST_PANELS, MOST_LINES = 18, 12
+MOST_PANELS, MOST_LINES = 9, 12
 _SETTINGS = ("data.", "classifier.", "mix.", "sources.")
 _AUGMENT, _COUNT = "classifier.augment", "mix.count"
 
 
-def varying(grid: pd.DataFrame) -> list[str]:
-    """The settings, other than the ratio, in which arms differ."""
+def settings(grid: pd.DataFrame) -> list[str]:
+    """The columns, other than the source and the ratio, that describe arms."""
     keys = [key for key in grid.columns if key.startswith(_SETTINGS) and key not in ("mix.ratio", "mix.mode")]
-    return [key for key in ("protocol", "mode", *keys) if grid[key].nunique() > 1]
+    return ["protocol", "mode", *keys]
 
 
-def curve(grid: pd.DataFrame, x: str, test_set: str, metric: str) -> Any:
+def varying(grid: pd.DataFrame) -> list[str]:
+    return [key for key in settings(grid) if grid[key].nunique() > 1]
+
+
+def axes(grid: pd.DataFrame, swept: Sequence[str]) -> list[str]:
+    """What is worth drawing scores against. With one ratio, that is the source."""
+    arms = grid[grid["source"] != "none"] if (grid["source"] != "none").any() else grid
+    keys = [key for key in varying(arms) if key in swept and key not in ("protocol", _AUGMENT)]
+    if arms["ratio"][arms["mode"] != "fill"].nunique() > 1 and "mix.ratio" in swept:
+        return ["ratio", *keys]
+    return [key for key in keys if key == _COUNT] or [
+        "source",
+        *(key for key in keys if not key.startswith("sources.")),
+    ]
+
+
+def with_self_tests(tables: Tables, grid: pd.DataFrame) -> pd.DataFrame:
+    """With a column for each metric on the generated images that were held out."""
+    scores = tables.where("self_tests", test_set="generated")
+    return grid.join(
+        scores.pivot_table("value", "trial", "metric").add_prefix("generated_"), on="trial", how="inner"
+    )
+
+
+def by_source(tables: Tables, grid: pd.DataFrame, score: str, title: str) -> Any:
+    """A mark for each arm, with its spread."""
+    drawing, arms = Panels([""], title, ""), grid["arm"].unique()[: 3 * MOST_LINES]
+    points = (
+        grid.groupby(["arm", "seed"])[score].mean().groupby("arm").agg(["mean", "std"]).fillna(0).loc[arms]
+    )
+    colours = grid.drop_duplicates("arm").set_index("arm")["source"].map(tables.colours)
+    for place, (arm, mean, spread) in enumerate(points.itertuples()):
+        error = {"array": [spread], "color": colours[arm], "width": 0}
+        marker = {"color": colours[arm], "size": 10}
+        drawing.add(
+            0,
+            x=[mean],
+            y=[place],
+            customdata=[arm],
+            error_x=error,
+            marker=marker,
+            showlegend=False,
+            hoverinfo="x",
+        )
+    return drawing.rows([tables.words[arm] for arm in arms]).update_xaxes(
+        tickformat=".1~%", hoverformat=".1%"
+    )
+
+
+def curve(tables: Tables, grid: pd.DataFrame, x: str, test_set: str, metric: str) -> Any:
     """Settings that controls share with synthetic arms make panels, and the others make lines."""
     score = f"{test_set}_{metric}"
+    if x == "source":
+        return by_source(tables, grid, score, METRIC_TITLES[metric])
     keys = [key for key in varying(grid) if key != x and (key, x) != (_COUNT, "ratio")]
     by_panel = [key for key in keys if key not in (_AUGMENT, _COUNT) and not key.startswith("sources.")]
     amounts = [] if set(grid["mode"]) == {"fill"} else ["ratio"]
@@ -43,10 +94,16 @@ def curve(grid: pd.DataFrame, x: str, test_set: str, metric: str) -> Any:
             # Folds are parts of one run, so the spread is over seeds alone.
             by_seed = rows.groupby([x, "seed"], dropna=False, sort=False)[score].mean()
             points = by_seed.groupby(level=0, dropna=False, sort=False).agg(["mean", "std"])
+            points["arm"] = rows.drop_duplicates(x)["arm"].to_numpy()
             if control and len(points) == 1 and (x in ("ratio", _COUNT) or x.startswith("sources.")):
                 points = points.iloc[[0] * len(span)].set_axis(span)
             if shown := [value for value in span if value in points.index]:
-                drawing.line(at, line_name(rows.iloc[0], by_line), points.reindex(shown), control)
+                drawing.line(
+                    at,
+                    line_name(rows.iloc[0], by_line),
+                    points.reindex(shown),
+                    tables.colours[rows["source"].iloc[0]],
+                )
     drawing.figure.update_yaxes(tickformat=".1~%", hoverformat=".1%")
     return scale_x(drawing.figure, x, _ordered(grid[x].dropna().unique().tolist()))
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from insuray.report.curves import MOST_PANELS, scale_x
+from insuray.report.curves import MOST_LINES, scale_x
 from insuray.report.drawing import Panels
 from insuray.report.tables import METRIC_TITLES, Tables, setting_words
 
@@ -17,29 +17,39 @@ def pr_figure(tables: Tables, test_set: str) -> Any:
     drawing = Panels(
         [f"{label} ({count} test images)" for label, count in counts.items()], "Recall", "Precision"
     )
-    controls = set(tables.where("arms", source="none")["arm"])
+    colours = tables["arms"].set_index("arm")["source"].map(tables.colours)
     for at, label in enumerate(counts.index):
         for arm, rows in curves[curves["label"] == label].groupby("arm", sort=False):
             points = pd.DataFrame({"mean": rows["precision"].to_numpy(), "std": 0}, index=rows["recall"])
-            drawing.line(at, tables.words[str(arm)], points, control=arm in controls, markers=False)
+            drawing.line(at, tables.words[str(arm)], points, colours[str(arm)], markers=False)
     return drawing.figure.update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%")
 
 
-def gan_figure(tables: Tables, pool: str) -> Any:
-    """The games of one pool's generators."""
-    losses, checkpoints = (tables.where(name, pool=pool) for name in ("gan_losses", "gan_checkpoints"))
+def gan_figure(tables: Tables) -> Any:
     panels = {
-        "Generator loss": (losses, "generator"),
-        "Discriminator loss": (losses, "discriminator"),
-        "Distance from the real images": (checkpoints, "distance"),
+        "Generator loss": ("gan_losses", "generator"),
+        "Discriminator loss": ("gan_losses", "discriminator"),
+        "Distance from the real images": ("gan_checkpoints", "distance"),
     }
     drawing = Panels(list(panels), "Step", "", shared=False)
-    for at, (table, column) in enumerate(panels.values()):
-        for game, rows in table.groupby("game"):
+    for at, (name, column) in enumerate(panels.values()):
+        table = tables[name]
+        lines = table["pool"].map(tables.pool_words) + (": " + table["game"]).replace(": all classes", "")
+        for line, rows in list(table.groupby(lines, sort=False))[:MOST_LINES]:
+            points = rows.groupby("step")[column].agg(["mean", "std"])
             drawing.line(
-                at, str(game), rows.groupby("step")[column].agg(["mean", "std"]), markers=table is checkpoints
+                at, str(line), points, tables.pool_colours[rows["pool"].iloc[0]], markers=column == "distance"
             )
     return drawing.figure
+
+
+def quality(tables: Tables) -> dict[str, dict[Any, Any]]:
+    """Means over seeds, by source and then by measure."""
+    table = tables["quality"].astype({"value": float, "floor": float, "images": float})
+    return {
+        str(words): rows.groupby("measure")[["value", "floor", "images"]].mean().to_dict("index")
+        for words, rows in table.groupby(table["pool"].map(tables.pool_words), sort=False)
+    }
 
 
 def sorting_figure(tables: Tables) -> Any:
@@ -51,12 +61,14 @@ def sorting_figure(tables: Tables) -> Any:
     drawing = Panels([METRIC_TITLES[measure] for measure in measures], "bins", "", shared=False)
     for x in axes:
         keys = [key for key in errors.columns if key.startswith(x.removesuffix("bins")) and key != x]
-        for values, rows in list(errors.dropna(subset=x).groupby(["source", "n_seen", *keys]))[:MOST_PANELS]:
+        for values, rows in list(errors.dropna(subset=x).groupby(["source", "n_seen", *keys]))[:MOST_LINES]:
             settings = map(setting_words, keys, values[2:], strict=True)
             name = ", ".join([str(values[0]), *settings, f"on {values[1]} real images"])
             for at, measure in enumerate(measures):
-                drawing.line(at, name, rows.groupby(x)[measure].agg(["mean", "std"]))
+                drawing.line(
+                    at, name, rows.groupby(x)[measure].agg(["mean", "std"]), tables.colours[str(values[0])]
+                )
     drawing.figure.update_yaxes(rangemode="tozero")
     if "domain_error" in measures:
-        drawing.figure.update_yaxes(tickformat=".0%", col=1)
+        drawing.axis("y", 0, tickformat=".0%")
     return scale_x(drawing.figure, "bins", sorted(errors[axes].stack().dropna().unique().tolist()))  # type: ignore[operator]

@@ -31,41 +31,48 @@ def classifier_names(grid: pd.DataFrame) -> pd.Series[str]:
 
 def classifiers(tables: Tables, test_set: str) -> pd.DataFrame:
     """A row for each: its cost, and its test score on real images alone and on its best mix."""
-    grid, metric = tables.where("grid", status="done"), tables.study["metric"]
-    rows = []
-    for name, own in grid.groupby(classifier_names(tables["grid"]), sort=False):
-        row = {"classifier": name, **own[["parameters", "seconds"]].mean().to_dict()}
-        plain = (own["source"] == "none") & (own["classifier.augment"] == "none")
-        for key, arms in (("real", own[plain]), ("mixed", own[own["source"] != "none"])):
-            if not arms.empty:
-                best = arms[arms["arm"] == arms.groupby("arm")[f"val_{metric}"].mean().idxmax()]
-                row[key] = best[f"{test_set}_{metric}"].mean()
-        if "mixed" in row:
-            row["mix"] = f"{best['source'].iloc[0]} at {best['ratio'].iloc[0]:.0%}"
-        rows.append(row)
-    return pd.DataFrame(rows, columns=["classifier", "parameters", "seconds", "real", "mixed", "mix"])
+    metric = tables.study["metric"]
+    grid = tables.done.assign(classifier=classifier_names(tables["grid"]))
+    table = grid.groupby("classifier", sort=False)[["parameters", "seconds"]].mean()
+    keys = ["classifier", "arm", "source", "ratio", "classifier.augment"]
+    arms = grid.groupby(keys, sort=False, as_index=False)[[f"val_{metric}", f"{test_set}_{metric}"]].mean()
+    arms = arms.sort_values(f"val_{metric}", ascending=False, kind="stable")
+    plain = (arms["source"] == "none") & (arms["classifier.augment"] == "none")
+    real, mixed = (
+        own.drop_duplicates("classifier").set_index("classifier")
+        for own in (arms[plain], arms[arms["source"] != "none"])
+    )
+    mixes = pd.Series(
+        [f"{source} at {ratio:.0%}" for source, ratio in mixed[["source", "ratio"]].to_numpy()],
+        mixed.index,
+        str,
+    )
+    scores = {"real": real[f"{test_set}_{metric}"], "mixed": mixed[f"{test_set}_{metric}"]}
+    return table.assign(**scores, mix=mixes, source=mixed["source"]).reset_index()
 
 
-def cost_figure(table: pd.DataFrame, metric: str) -> Any:
-    figure = Panels([""], "Seconds to train and score", METRIC_TITLES[metric]).figure
-    mode = "markers+text" if len(table) <= 6 else "markers"
-    for key, name, colour in (("real", "real only", "#555555"), ("mixed", "with its mix", "#0072B2")):
-        figure.add_scatter(
-            x=table["seconds"].tolist(),
-            y=table[key].tolist(),
-            text=[*map(text, table["classifier"])],
-            name=name,
-            mode=mode,
-            marker={"color": colour, "size": 9},
+def cost_figure(tables: Tables, table: pd.DataFrame) -> Any:
+    drawing = Panels([""], "Seconds to train and score", METRIC_TITLES[tables.study["metric"]])
+    parts = [("real only", "none", table, "real")]
+    parts += [(f"with {source}", str(source), rows, "mixed") for source, rows in table.groupby("source")]
+    for name, source, rows, key in parts:
+        drawing.add(
+            0,
+            x=rows["seconds"].tolist(),
+            y=rows[key].tolist(),
+            text=[*map(text, rows["classifier"])],
+            name=text(name),
+            mode="markers+text" if len(table) <= 6 else "markers",
+            marker={"color": tables.colours[source], "size": 9},
             textposition="top center",
             cliponaxis=False,
         )
-    return figure.update_xaxes(type="log").update_yaxes(tickformat=".1~%")
+    return drawing.figure.update_xaxes(type="log").update_yaxes(tickformat=".1~%")
 
 
 def probed(tables: Tables) -> dict[str, pd.DataFrame]:
     """By classifier, the rows of `grid` for its controls and its highest ratio, each with a `line` name."""
-    grid = tables["grid"]
+    grid = tables.done
     keys = [key for key in varying(grid) if not key.startswith(("classifier.", "data."))]
     shown = grid[(grid["source"] == "none") | (grid["ratio"] == grid["ratio"].max())]
     shown = shown[shown["trial"].isin(tables["sensitivity"]["trial"])]
@@ -93,6 +100,7 @@ def sensitivity_figure(tables: Tables, rows: pd.DataFrame) -> Any:
             points = (
                 own.groupby(["value", "seed"])["probability"].mean().groupby(level=0).agg(["mean", "std"])
             )
-            drawing.line(at, str(name), points, control=own["source"].iloc[0] == "none")
-        drawing.figure.update_xaxes(title_text=_UNITS[factor], col=at + 1)
+            drawing.line(at, str(name), points, tables.colours[own["source"].iloc[0]])
+    for at, factor in enumerate(factors):
+        drawing.axis("x", at, title_text=_UNITS[factor])
     return drawing.figure.update_yaxes(tickformat=".0%")

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from insuray.report.curves import MOST_LINES
-from insuray.report.drawing import Panels, text
+from insuray.report.drawing import CONTROL, Panels, text
 from insuray.report.tables import Tables
 
 _TITLES = {
@@ -22,21 +22,15 @@ def delta_figure(tables: Tables) -> Any:
     table = tables["correlations"]
     names = table["pool"].map(tables.pool_words).where(table["images"] == "enlarged", "real images")
     groups = list(table.groupby(names, sort=False))[:6]
-    figure = Panels([str(name) for name, _ in groups], "", "", shared=False).figure
+    drawing = Panels([str(name) for name, _ in groups], "Label", "Label", shared=False)
     for at, (_, rows) in enumerate(groups):
         matrix = rows.pivot_table("delta", "label", "other")
-        labels = [*map(text, matrix.index)]
-        figure.add_heatmap(
-            z=matrix.to_numpy().tolist(),
-            x=labels,
-            y=labels,
-            coloraxis="coloraxis",
-            row=at // 3 + 1,
-            col=at % 3 + 1,
-            texttemplate="%{z:.2f}" if len(labels) < 14 else None,
-            textfont_size=8,
-            name="δ",
+        labels, numbers = [*map(text, matrix.index)], {"texttemplate": "%{z:.2f}", "textfont": {"size": 8}}
+        cells = {"z": matrix.to_numpy().tolist(), "x": labels, "y": labels} | (
+            numbers if len(labels) < 14 else {}
         )
+        drawing.add(at, type="heatmap", coloraxis="coloraxis", name="δ", **cells)
+    figure = drawing.figure
     figure.update_xaxes(type="category", dtick=1).update_yaxes(type="category", autorange="reversed", dtick=1)
     return figure.update_layout(
         coloraxis={"colorscale": "Blues", "cmin": 0, "cmax": 1, "colorbar_title": "δ"}
@@ -45,12 +39,13 @@ def delta_figure(tables: Tables) -> Any:
 
 def label_figure(tables: Tables) -> Any:
     """With the test accuracy of each pool's largest arm, and of the controls."""
-    quality, grid = tables["label_quality"], tables.where("grid", status="done")
+    quality, grid = tables["label_quality"], tables.done
     drawing = Panels([*_TITLES.values(), "Test accuracy"], "Label", "", shared=False)
 
     def lines(at: int, rows: pd.DataFrame, names: pd.Series[str], column: str, control: bool = False) -> None:
         for name, own in list(rows.groupby(names, sort=False))[:MOST_LINES]:
-            drawing.line(at, str(name), own.groupby("label")[column].agg(["mean", "std"]), control)
+            colour = CONTROL if control else tables.pool_colours[own["pool"].iloc[0]]
+            drawing.line(at, str(name), own.groupby("label")[column].agg(["mean", "std"]), colour)
 
     for at, measure in enumerate(_TITLES):
         rows = quality[quality["measure"] == measure]

@@ -1,13 +1,15 @@
 """A study's tables, as a page reads them."""
 
+import itertools
 import json
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from insuray.report.drawing import CONTROL, SOURCE_COLOURS
 from insuray.store.files import Folder
-from insuray.store.tables import has_table, read_table
+from insuray.store.tables import has_table, read_table, table_names
 
 METRIC_NAMES = {
     "accuracy": "accuracy",
@@ -36,6 +38,28 @@ class Tables(dict[str, pd.DataFrame]):
         """Whether the table has rows. A study of an earlier release lacks the later tables."""
         return has_table(self.folder, name) and not self[name].empty
 
+    def names(self) -> list[str]:
+        return table_names(self.folder)
+
+    def optional(self, name: str, *columns: str) -> pd.DataFrame:
+        return self[name][list(columns)] if self.has(name) else pd.DataFrame(columns=list(columns))
+
+    @cached_property
+    def done(self) -> pd.DataFrame:
+        """The rows of `grid` that have scores."""
+        return self.where("grid", status="done")
+
+    @cached_property
+    def colours(self) -> dict[str, str]:
+        """By source, in the order of the sweep."""
+        return dict(zip(self.study["sweep"]["sources"], itertools.cycle(SOURCE_COLOURS), strict=False)) | {
+            "none": CONTROL
+        }
+
+    @cached_property
+    def pool_colours(self) -> dict[str, str]:
+        return dict(zip(self["pools"]["pool"], self["pools"]["source"].map(self.colours), strict=True))
+
     def where(self, name: str, **wanted: object) -> pd.DataFrame:
         table = self[name]
         for column, value in wanted.items():
@@ -57,8 +81,12 @@ class Tables(dict[str, pd.DataFrame]):
     @cached_property
     def pool_words(self) -> dict[str, str]:
         """Equal for pools that differ only in seed and fold."""
-        words = {}
-        for row in self["pools"].to_dict("records"):
+        words, pools = {}, self["pools"]
+        # Folds differ in size, and are one source all the same.
+        shaping = [key for key in pools if key not in ("pool", "fold", "n_seen", "fit", "generator")]
+        place = pools.groupby([*shaping, "fold"], dropna=False).cumcount()
+        sizes = pools.groupby([*shaping, place], dropna=False)["n_seen"].transform("mean").round().astype(int)
+        for row in pools.assign(n_seen=sizes).to_dict("records"):
             settings = [
                 setting_words(str(key), value)
                 for key, value in row.items()

@@ -8,6 +8,7 @@ import pandas as pd
 
 from insuray.data.images import Images, Pixels, encode_png, first_of_each, resize
 from insuray.data.marks import boxes_of
+from insuray.evaluation.distances import distances, pixel_vectors
 from insuray.results.domains import Sorting
 from insuray.results.pools import Pool
 from insuray.sources.source import by_game
@@ -17,8 +18,9 @@ from insuray.study.steps import Shelves
 from insuray.study.synthesis import sampled
 
 _MOST_POOLS, _PAIRS, _MEMBERS, _SHEETS, _LARGEST = 8, 12, 11, 8, 128
-Picture = tuple[str, str, Pixels, Pixels | None]
-"""Its kind, its caption, the image, and the real one to show it beside."""
+Picture = tuple[str, str, Pixels, Pixels | None, Pixels | None]
+"""Its kind, its caption, the image, the real one to show it beside, and the nearest real one."""
+_SEARCHED = 2000
 
 
 def picture_table(
@@ -41,7 +43,7 @@ def picture_table(
                     *(None if pixels is None else small_png(pixels) for pixels in images),
                 )
             )
-    return pd.DataFrame(rows, columns=["pool", "kind", "caption", "png", "real_png"])
+    return pd.DataFrame(rows, columns=["pool", "kind", "caption", "png", "real_png", "nearest_png"])
 
 
 def _pictures(
@@ -51,41 +53,46 @@ def _pictures(
     place = {name: row for row, name in enumerate(real.ids.tolist())}
     output = study.store.load((turn := pool.draw.turns[0]).sample.name)
     made = sampled(output)
-    kept = made[turn.kept(study.store, output)]
-    firsts = kept[
-        first_of_each(kept.labels, dict.fromkeys(pool.feed.classes, max(1, _PAIRS // len(pool.feed.classes))))
-    ]
-    for pixels, label, origin in zip(
-        outlined(firsts, pool.feed.positive), firsts.labels.tolist(), firsts.ids.tolist(), strict=True
-    ):
-        yield (
-            "sample",
-            label,
-            pixels,
-            None if pool.feed.source.hands_on_imports or not origin else real.pixels[place[origin]],
-        )
-
-    if (inspection := plan.inspections.get(pool.name)) and study.store.has(inspection.name):
-        found = section(study.store.load(inspection.name), "neighbours")
-        for at in np.argsort(found.get("distance", []), kind="stable")[: _PAIRS // 2]:
-            yield (
-                "neighbour",
-                f"{found['distance'][at]:.3g}",
-                made.pixels[found["row"][at]],
-                real.pixels[place[found["id"][at]]],
+    inspection = plan.inspections.get(pool.name)
+    found = (
+        section(study.store.load(inspection.name), "neighbours")
+        if inspection and study.store.has(inspection.name)
+        else {}
+    )
+    nearest = dict(zip(found.get("row", ()), found.get("id", ()), strict=True))
+    seen = real[pool.feed.real.rows[:_SEARCHED]]
+    vectors = pixel_vectors(seen.pixels)
+    kept, each = (
+        turn.kept(study.store, output),
+        dict.fromkeys(pool.feed.classes, max(1, _PAIRS // len(pool.feed.classes))),
+    )
+    for kind, rows in (("sample", kept), ("rejected", np.delete(np.arange(len(made)), kept))):
+        rows = rows[first_of_each(made.labels[rows], each)][:_PAIRS]
+        rows = rows[np.argsort(made.labels[rows], kind="stable")]
+        for row, pixels in zip(rows, outlined(made[rows], pool.feed.positive), strict=True):
+            # By the features that quality was measured on, if this image was, and else by its pixels.
+            near = (
+                nearest.get(row)
+                or seen.ids[distances(pixel_vectors(made.pixels[row : row + 1]), vectors).argmin()]
             )
+            origin = real.pixels[place[made.ids[row]]] if made.ids[row] in place else None
+            yield kind, str(made.labels[row]), pixels, origin, real.pixels[place[near]]
+
+    for at in np.argsort(found.get("distance", []), kind="stable")[: _PAIRS // 2]:
+        pair = made.pixels[found["row"][at]], real.pixels[place[found["id"][at]]]
+        yield "neighbour", f"{found['distance'][at]:.3g}", *pair, None
 
     if pool.fit:
         game = next(iter(by_game(study.store.load(pool.fit.name, without=("weights/",))).values()))
         sheets = list(zip(game["step"].tolist(), game.get("sheet", ()), strict=False))
         for step, sheet in sheets[:: -(-len(sheets) // _SHEETS) or 1]:
-            yield from (("sheet", f"step {step}", pixels, None) for pixels in sheet)
+            yield from (("sheet", f"step {step}", pixels, None, None) for pixels in sheet)
 
     if sorting:
         for domain, pixels in zip(sorting.centres["domain"].tolist(), sorting.centres["pixels"], strict=True):
-            yield "centre", domain, pixels, None
+            yield "centre", domain, pixels, None, None
             for name in sorting.domains["id"][sorting.domains["nearest"] == domain][:_MEMBERS].tolist():
-                yield "member", domain, real.pixels[place[name]], None
+                yield "member", domain, real.pixels[place[name]], None, None
 
 
 def outlined(images: Images, positive: str | None) -> list[Pixels]:

@@ -30,7 +30,9 @@ _PACKAGES = (
 )
 
 
-def study_table(study: Study, recommendation: Sequence[str], advised: Arm | None) -> pd.DataFrame:
+def study_table(
+    study: Study, recommendation: Sequence[str], advised: Arm | None, partial: bool
+) -> pd.DataFrame:
     hardware = {
         "system": platform.platform(),
         "python": platform.python_version(),
@@ -44,6 +46,7 @@ def study_table(study: Study, recommendation: Sequence[str], advised: Arm | None
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "recommendation": "\n".join(recommendation),
         "advised": advised and advised.name,
+        "partial": partial,
         "metric": study.metric,
         "positive": study.dataset.positive,
         "rendered": not study.sweep.data.path,

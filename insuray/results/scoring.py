@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,21 +29,30 @@ class Scoring:
     grid: pd.DataFrame
     """A row for each cell."""
     book: Scorebook
+    learning: pd.DataFrame
 
 
-def score_trials(study: Study, plan: Plan, arms: pd.DataFrame, failures: Mapping[str, str]) -> Scoring:
+def score_trials(
+    study: Study, plan: Plan, arms: pd.DataFrame, failures: Mapping[str, str], pending: Set[str]
+) -> Scoring:
     dataset = study.dataset
     scored = [dataset.scored(fold) for fold in range(dataset.folds)]
     answers = [{split: study.answers(rows) for split, rows in own.items() if len(rows)} for own in scored]
     predicted: dict[str, dict[str, Predicted]] = {}
     results: dict[str, dict[str, object]] = {}
+    losses: dict[str, NDArray[np.float32]] = {}
     with table_writer(study.store.folder, "predictions", _PREDICTIONS) as writer:
         predictions = _Predictions(study, writer)
         for name, fold in {cell.trial.name: cell.fold for cell in plan.cells}.items():
+            if name in pending:
+                results[name] = {"status": "pending"}
+                continue
             if name in failures:
                 results[name] = {"status": "failed", "error": failures[name]}
                 continue
             output = study.store.load(name, without=("weights/",))
+            if "losses" in output:
+                losses[name] = output["losses"]
             given = {split: answers_on(output, split) for split in answers[fold]}
             predicted[name] = {split: truth.read(given[split]) for split, truth in answers[fold].items()}
             results[name] = {
@@ -73,7 +82,17 @@ def score_trials(study: Study, plan: Plan, arms: pd.DataFrame, failures: Mapping
         f"{split}_{metric}": math.nan for split in scored[0] for metric in book.metrics
     }
     blank |= {"seconds": math.nan, "parameters": None, "error": None}
-    return Scoring(_grid(plan, arms, {name: blank | result for name, result in results.items()}), book)
+    grid = _grid(plan, arms, {name: blank | result for name, result in results.items()})
+    return Scoring(grid, book, _learning(plan, losses))
+
+
+def _learning(plan: Plan, losses: Mapping[str, NDArray[np.float32]]) -> pd.DataFrame:
+    rows = [
+        (name, round(part * plan.trials[name].training.classifier.steps / len(own)), loss)
+        for name, own in losses.items()
+        for part, loss in enumerate(own.tolist(), 1)
+    ]
+    return pd.DataFrame(rows, columns=["trial", "step", "loss"])
 
 
 def by_arm_and_seed(cells: Sequence[Cell]) -> dict[tuple[str, int], list[Cell]]:

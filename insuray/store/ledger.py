@@ -1,5 +1,6 @@
 """The list of the steps that a study's last run refers to: what is left to do, and what can be freed."""
 
+import contextlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from insuray.store.steps import CHECKPOINT, Store, checkpoint_name
 
 SCRATCH = "scratch"
 """The folder of Ray's own records, which matter only while it runs."""
-_FILE = "steps/ledger.json"
+_FILE, _WISH = "steps/ledger.json", f"{SCRATCH}/tables-wanted"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class Ledger:
         store.patiently(lambda: store.folder.write(_FILE, json.dumps(content).encode()))
 
     @staticmethod
+    def exists(folder: Folder) -> bool:
+        return folder.exists(_FILE)
+
+    @staticmethod
     def read(folder: Folder) -> Ledger:
         try:
             return Ledger(**json.loads(folder.read(_FILE)))
@@ -40,12 +45,28 @@ class Ledger:
             ) from None
 
 
-def status(folder: Folder) -> dict[str, Any]:
+def ask_for_tables(folder: Folder) -> None:
+    """Have a run write its tables so far. Without being asked, it spends no time on that."""
+    with contextlib.suppress(OSError):
+        if holder(folder):
+            folder.write(_WISH, b"")
+
+
+def tables_wanted(folder: Folder) -> bool:
+    """Whether anyone has asked since the last time."""
+    with contextlib.suppress(OSError):
+        if folder.exists(_WISH):
+            folder.delete(_WISH)
+            return True
+    return False
+
+
+def status(folder: Folder, look_inside: bool = True) -> dict[str, Any]:
     ledger, stored, running = Ledger.read(folder), Store(folder).listed(), holder(folder)
     kinds = {
         kind: {"title": title, "steps": 0, "done": 0, "failed": 0} for kind, title in ledger.titles.items()
     }
-    done = Store(folder).finished(ledger.steps) if not running else stored
+    done = Store(folder).finished(ledger.steps) if look_inside and not running else stored
     for step in ledger.steps:
         counts: dict[str, Any] = kinds[step.partition("-")[0]]
         counts["steps"] += 1

@@ -1,20 +1,27 @@
 """Writes tables for people to open."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
 
 from insuray.errors import UserError
 
-_FORMULA = r"^(?!-[\d.]*$)(?=[-+=@\t\r])"
+_FORMULA = re.compile(r"(?!-[\d.]*$)[-+=@\t\r]")
 
 
-def as_csv(table: pd.DataFrame) -> str:
+def as_csv(table: pd.DataFrame) -> bytes:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    safe = table.astype(object).replace(_FORMULA, "'", regex=True)
-    return safe.set_axis(table.columns.astype(object).str.replace(_FORMULA, "'", regex=True), axis=1).to_csv(
-        index=False
-    )
+    safe = table.rename(columns=_as_text)
+    for column in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[column] = safe[column].astype(object).map(_as_text)
+    text = safe.to_csv(index=False, lineterminator="\n")
+    # Without a mark at its start, Excel misreads names that are not ASCII.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace")
+
+
+def _as_text(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def check_table_name(file: Path) -> None:
@@ -27,4 +34,4 @@ def write_table(table: pd.DataFrame, file: Path) -> None:
     if file.suffix.lower() == ".parquet":
         table.to_parquet(file, index=False)
     else:
-        file.write_text(as_csv(table), encoding="utf-8", newline="")
+        file.write_bytes(as_csv(table))

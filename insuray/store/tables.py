@@ -33,6 +33,20 @@ def table_writer(folder: Folder, name: str, schema: pa.Schema) -> Iterator[parqu
         yield writer
 
 
+def written_at(folder: Folder) -> int | None:
+    """When a run last wrote the tables, in nanoseconds."""
+    moment: int | None = folder.filesystem.get_file_info(f"{folder.root}/{_file('study')}").mtime_ns
+    return moment
+
+
+def table_names(folder: Folder) -> list[str]:
+    return sorted(
+        own.base_name.removesuffix(".parquet")
+        for own in folder.entries("tables")
+        if own.extension == "parquet"
+    )
+
+
 def has_table(folder: Folder, name: str) -> bool:
     return folder.exists(_file(name))
 

@@ -2,6 +2,8 @@
 
 import contextlib
 import itertools
+import os
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -42,6 +44,13 @@ def read_sweep(
     if data is not None:
         tree = assign(tree, "data.path", FromCommandLine(data))
     return Document(assign_all(tree, assignments), file.resolve().parent)
+
+
+def study_folder(document: Document, out: str | None) -> str:
+    """A Ray job runs in a copy of its working directory, which is deleted, so it writes to ~/insuray."""
+    out = out or "runs/" + (re.sub(r"[^\w.-]+", "-", str(document.tree.get("name"))).strip(".-") or "study")
+    in_job = "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ and "working_dir_files" in Path.cwd().parts
+    return str(Path.home() / "insuray" / Path(out).expanduser()) if in_job and "://" not in out else out
 
 
 def assign_all(tree: Tree, assignments: Sequence[str]) -> Tree:

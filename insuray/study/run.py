@@ -1,12 +1,14 @@
 """Runs the steps of a study that its store lacks."""
 
+import contextlib
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
-from insuray.errors import ClusterError, UserError
-from insuray.store.ledger import Ledger
+from insuray.errors import ClusterError, StoreError, UserError
+from insuray.store.ledger import Ledger, tables_wanted
 from insuray.study.agenda import Agenda, Progress
 from insuray.study.plan import Plan, Study
 from insuray.study.search import Candidate, Searching, recall, record, winner
@@ -15,6 +17,7 @@ from insuray.study.tuning import Tuning
 
 Watch = Callable[[Sequence[Step]], Progress]
 """Told each group of steps that is to run."""
+_SECONDS_BETWEEN_TABLES = 4
 
 
 class Runner(Protocol):
@@ -32,6 +35,8 @@ class Run:
     study: Study
     runner: Runner
     watch: Watch
+    interim: Callable[[Run, Plan, set[str]], object] | None = None
+    """Writes the tables so far, given the steps that are still open. It is called while a dashboard asks."""
     failures: dict[str, str] = field(default_factory=dict)
     """What went wrong, by step."""
     attempted: set[str] = field(default_factory=set)
@@ -51,7 +56,7 @@ class Run:
             plan = study.plan(self.tuning.settled())
         if searching:
             plan = study.plan([searching.arm(self._search(searching).point)])
-        self._finish(plan.wanted(), last=True)
+        self._finish(plan.wanted(), plan)
         return plan
 
     @cached_property
@@ -88,7 +93,8 @@ class Run:
         store.save(step.name, record(self.candidates))
         return best
 
-    def _finish(self, wanted: Sequence[Step], last: bool = False) -> None:
+    def _finish(self, wanted: Sequence[Step], plan: Plan | None = None) -> None:
+        """With the `plan` if it is the final one."""
         store, groups = self.study.store, stages(wanted, self.study.store)
         self._referred |= {step.name: step for group in stages(wanted) for step in group}
         remote = [group for group in groups if group[0].lane != "driver"]
@@ -96,23 +102,32 @@ class Run:
             self.runner.check([step for group in remote for step in group])
         self.attempted.update(step.name for group in groups for step in group)
         for group in (group for group in groups if group[0].lane == "driver"):
-            progress = self.watch(group)
+            tell = self.watch(group)
             for step in group:
-                progress(step.name, 0)
+                tell(step.name, 0)
                 store.save(step.name, step.run(Bench(store, {})))
-                progress(step.name, 1)
+                tell(step.name, 1)
         if remote:
             shelves = self.shelves
-            self._record(last)
+            self._record(bool(plan))
             watchers = {
                 step.name: progress for group in remote for progress in [self.watch(group)] for step in group
             }
             steps = [step for group in remote for step in group if step.name not in self.failures]
-            self.runner.run(
-                Agenda(steps, self.failures, lambda name, share: watchers[name](name, share)), shelves
-            )
-        if last:
-            self._record(last)
+            look_at = time.monotonic()
+
+            def progress(name: str, share: float) -> None:
+                nonlocal look_at
+                watchers[name](name, share)
+                if plan and self.interim and share < 1 and (now := time.monotonic()) > look_at:
+                    if tables_wanted(store.folder):
+                        with contextlib.suppress(OSError, StoreError):
+                            self.interim(self, plan, set(agenda.open))
+                    look_at = now + max(_SECONDS_BETWEEN_TABLES, 10 * (time.monotonic() - now))
+
+            self.runner.run(agenda := Agenda(steps, self.failures, progress), shelves)
+        if plan:
+            self._record(True)
 
     def _record(self, whole: bool) -> None:
         store, titles = self.study.store, {step.kind: step.title for step in self._referred.values()}

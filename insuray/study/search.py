@@ -124,7 +124,7 @@ class Searching(Step):
             for need in stage:
                 bench.store.save(need.name, need.run(quiet))
         classifier, images = trial.training.classifier, bench.images(trial.scored["val"])
-        for step, network in trial.training.run(bench):
+        for step, _, network in trial.training.run(bench):
             for _ in range(step * RUNGS // classifier.steps - (step - 1) * RUNGS // classifier.steps):
                 predicted = self.answers.read(trial.training.answer(network, images))
                 yield float(self.answers.score(predicted[None])[self.answers.metrics.index(self.metric)])

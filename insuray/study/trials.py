@@ -20,6 +20,9 @@ from insuray.study.steps import Bench, Fetch, Lane, Selection, Step
 from insuray.training.classifier import Lesson
 from insuray.training.device import Device, as_tensors, save_weights, seeded
 
+_LOSSES = 20
+"""The points of a learning curve."""
+
 
 class Supply(Protocol):
     """A trial's synthetic images."""
@@ -66,19 +69,21 @@ class Training:
         real = bench.images(self.real)
         return Images.join([real, self.synthetic.images(bench, real)]) if self.synthetic else real
 
-    def run(self, bench: Bench) -> Iterator[tuple[int, nn.Module]]:
-        """Train, yielding the count of steps done and the network as it stands."""
+    def run(self, bench: Bench) -> Iterator[tuple[int, float, nn.Module]]:
+        """Train, yielding the count of steps done, the last loss, and the network as it stands."""
         network = self.network(bench.load(self.weights))
-        for step in self.teach(network, self.images(bench), len(self.real), bench.advance):
-            yield step, network
+        for step, loss in enumerate(
+            self.teach(network, self.images(bench), len(self.real), bench.advance), 1
+        ):
+            yield step, loss, network
 
-    def teach(self, network: nn.Module, images: Images, n_real: int, advance: Advance) -> Iterator[int]:
+    def teach(self, network: nn.Module, images: Images, n_real: int, advance: Advance) -> Iterator[float]:
         lesson = Lesson(images, self.targets(images), n_real, self.seed, self.positive)
         for step, loss in enumerate(self.classifier.fit(network, lesson), 1):
             if not math.isfinite(loss):
                 raise FloatingPointError(f"the loss was {loss} at step {step}. Lower classifier.lr.")
             advance(1 / self.classifier.steps)
-            yield step
+            yield loss
 
     def answer(self, network: nn.Module, images: Images) -> Output:
         return self.classifier.answer(network, images, self.targets(images))
@@ -133,8 +138,9 @@ class Trial(Step):
         started = time.perf_counter()
         classifier = self.training.classifier
         marks = set(classifier.scored_steps())
-        evaluations = []
-        for step, network in self.training.run(bench):
+        evaluations, losses = [], []
+        for step, loss, network in self.training.run(bench):
+            losses.append(loss)
             if step in marks:
                 splits = map(bench.images, self.scored.values())
                 evaluations.append([self.training.answer(network, images) for images in splits])
@@ -145,6 +151,8 @@ class Trial(Step):
         }
         if not all(np.isfinite(scores).all() for scores in section(output, "scores").values()):
             raise FloatingPointError("the trained network gives no finite answer. Lower classifier.lr.")
+        parts = np.array_split(losses, min(_LOSSES, len(losses)))
+        output["losses"] = np.array([part.mean() for part in parts], np.float32)
         output["seconds"] = np.array(time.perf_counter() - started)
         output["parameters"] = np.array(sum(parameter.numel() for parameter in network.parameters()))
         return output | nest("weights", save_weights(network) if self.keeps else {})

@@ -99,7 +99,7 @@ def _spaced(spelling: Spelling) -> tuple[str, list[Glyph | None]]:
     pitch = min(_pitches(spelling.glyphs), default=height) / height
     for glyph in spelling.glyphs:
         gap, pair = (
-            ((glyph.centre - last.centre) / height, {last.character, glyph.character}) if last else (0, set())
+            ((glyph.centre - last.centre) / height, {last.character, glyph.character}) if last else (0, {""})
         )
         widest = _SPACE_IN_NUMBER if pair < {*DIGITS} else min(_SPACE, 1.3 * pitch) if "." in pair else _SPACE
         if last and gap > widest:

@@ -93,7 +93,9 @@ def _windows(
     else:
         places = [(name, x + rng.uniform(-_NEAR, _NEAR) * true.step) for x, name in marks]
         gaps = (centres[1:] + centres[:-1]) / 2 + rng.uniform(-1.5, 1.5, len(marks) - 1) * true.step
-        outside = (centres[[0, 0, -1]] + [-1, -1, 1] * rng.uniform(0.3, 1.3, 3) * true.height).tolist()
+        outside = (
+            centres[[0, 0, -1]] + np.array([-1, -1, 1]) * rng.uniform(0.3, 1.3, 3) * true.height
+        ).tolist()
         for x in [*rng.permutation(gaps)[:4].tolist(), *anywhere[:2], *outside]:
             if np.abs(centres - x).min() > _FAR * true.step:
                 at = int(np.searchsorted(centres, x))
