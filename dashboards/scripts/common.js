@@ -23,6 +23,7 @@ const LAYOUT = {
   margin: { l: 65, r: 15, t: 35, b: 55 },
   legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom" },
   hovermode: "closest",
+  template: { layout: Object.fromEntries(["xaxis", "yaxis"].map((axis) => [axis, { automargin: true, zeroline: false, title: { standoff: 12 } }])) },
 };
 
 /** Draws into a holder, with buttons for print. A point whose `customdata` is an arm opens that arm. */

@@ -43,7 +43,8 @@ def run_study(study: Study, address: str | None) -> tuple[Summary, str]:
         with RayRunner(address, store, study.sweep.resources) as runner, Bars() as bars:
             running = Run(study, runner, bars.watch, write_results)
             plan = running.complete()
-        return store.patiently(lambda: (write_results(running, plan), write_report(store.folder)))
+        summary = store.patiently(lambda: write_results(running, plan))
+    return summary, store.patiently(lambda: write_report(store.folder))
 
 
 def stop_on_sigterm() -> None:

@@ -63,7 +63,7 @@ def effects(rows: pd.DataFrame, title: str) -> Any:
             showlegend=False,
         )
     zero = {"zeroline": True, "zerolinecolor": "#333", "zerolinewidth": 1.5, "rangemode": "tozero"}
-    return drawing.rows(rows["name"].tolist()).update_xaxes(tickformat="+~g", **zero)
+    return drawing.rows(rows["name"].tolist()).update_xaxes(**zero)
 
 
 def weaknesses(tables: Tables) -> list[str]:

@@ -24,7 +24,7 @@ _NAME = re.compile(r"(?<=[aCFS])\d(?![\d.])")
 """As in Sp1."""
 _CHAINED_TO_NEXT, _CHAINED_TO_LAST = re.compile(r"[-:./]\d| ?%"), re.compile(r"\d[-:./]$")
 _UNIT = re.compile(f" ?°? ?([CF])(?![{_LETTERS}])| ?°")
-_KEYWORD = re.compile(f"(?<![{_LETTERS}])(?:[aCF]?(S)|[aCF]{{0,2}}([XNA]))")
+_KEYWORD = re.compile(f"(?<![{_LETTERS}])(?:[aCF]?(S)|[aCF]{{0,2}}(A|[XN](?![{_LETTERS}]{{3}})))")
 """It is the middle of three letters that open a word, after at most one more, as in Tmax."""
 _LABEL = re.compile(f"([{_LETTERS}<][{_LETTERS}<. ]*)[: +]*$")
 
@@ -66,19 +66,26 @@ def find_numbers(spelling: Spelling) -> Iterator[Number]:
     for found in _NUMBER.finditer(text):
         before, after = text[: found.start()], text[found.end() :]
         own = [glyph for glyph in glyphs[found.start() : found.end()] if glyph]
-        if _CHAINED_TO_NEXT.match(after) or _CHAINED_TO_LAST.search(before) or len(own) > 8:
+        if (
+            _CHAINED_TO_NEXT.match(after)
+            or _CHAINED_TO_LAST.search(before)
+            or len(own) > 8
+            or len(found[3] or "") > 3
+        ):
             continue
         unit, label = _UNIT.match(after), _LABEL.search(before)
         keywords = [_KEYWORDS["".join(own)] for own in _KEYWORD.findall(label[1] if label else "")]
         worded = label or (not unit and after[:1] == "a")
         line = spelling.line._replace(left=own[0].centre - 0.4 * height, right=own[-1].centre + 0.4 * height)
         # A dash at some distance may be a sign or a tick, and a point without digits has lost them.
+        # A zero in front is more often a ring that marks a spot.
         doubtful = (not label and before.endswith(("- ", "."))) or re.match(r"\.(?! ?a)", after)
+        doubtful = doubtful or re.match(r"[~ -]*0\d", found[0])
         yield Number(
             own,
             line,
             0 if doubtful or not _evenly_spaced(own, height) else _confidence(own, line, spelling),
-            keywords[-1] if keywords else "other" if worded else None,
+            keywords[0] if keywords else "other" if worded else None,
             bool(unit),
             _unit(unit and unit[1]),
         )

@@ -12,7 +12,11 @@ Role = Literal["scale_max", "scale_min", "spot", "max", "min", "mean", "other"]
 
 def assign_roles(numbers: Sequence[Number], bars: Sequence[Bar], shape: tuple[int, ...]) -> dict[int, Role]:
     """By place in `numbers`. One that has neither a scale, a keyword nor a unit is no temperature."""
-    free = {at: own for at, own in enumerate(numbers) if own.confidence > 0.3 or len(own.glyphs) > 2}
+    free = {
+        at: own
+        for at, own in enumerate(numbers)
+        if own.confidence > 0.5 or (own.digits > 1 and ("." in own.text or own.unit))
+    }
     roles = max((_ends(free, bar) for bar in bars), key=len, default={})
     if len(roles) < 2:
         pair = _facing(free, shape)
@@ -25,7 +29,7 @@ def assign_roles(numbers: Sequence[Number], bars: Sequence[Bar], shape: tuple[in
                 roles[at] = keyword
             case None if number.unit:
                 roles[at] = "spot"
-            case _ if number.degrees and number.confidence >= SURE:
+            case _ if number.degrees and number.confidence >= SURE and (number.unit or "." in number.text):
                 roles[at] = "other"
     return roles
 
@@ -42,14 +46,14 @@ def _ends(numbers: Mapping[int, Number], bar: Bar) -> dict[int, Role]:
                 and distances[end] < distances[1 - end]
             ):
                 doubts = (
-                    0.5 * (own.label == "other") + 0.5 * (own.digits == 1) + 0.3 * (own.confidence < SURE)
+                    0.5 * (own.label == "other") + 0.3 * (own.digits == 1) + 0.3 * (own.confidence < SURE)
                 )
                 near.append((distances[end] + doubts + 0.2 * own.degrees, at, role))
         found += [own for own in sorted(near)[:1] if own[0] < 1]
     heights = [numbers[at].line.height for _, at, _ in found]
     if heights and max(heights) > 1.35 * min(heights):  # A camera writes both ends alike.
         found = [min(found)]
-    return {at: role for _, at, role in found}
+    return {at: role for _, at, role in found if bar.plain or "." in numbers[at].text or len(found) > 1}
 
 
 def _facing(numbers: Mapping[int, Number], shape: tuple[int, ...]) -> dict[int, Role]:

@@ -17,7 +17,7 @@ _ACROSS, _ALONG = 22, 60
 _SHORTEST, _WIDEST = 0.2, 0.09
 _STEADY = 14
 """The least that its colour changes in each twelfth of its length. From black to white it is 37."""
-_MOST = 3
+_PLAIN, _MOST = 110, 3
 
 
 class Bar(NamedTuple):
@@ -25,6 +25,8 @@ class Bar(NamedTuple):
     across: tuple[float, float]
     ends: tuple[float, float]
     """Where its highest and its lowest temperature are: the top and bottom, or the right and left."""
+    plain: bool
+    """Whether it is too like a bar to be part of the scene."""
 
     def distances(self, line: Line) -> tuple[float, float]:
         """From each end, as a share of how far away a number can be and still belong to it."""
@@ -52,7 +54,14 @@ def find_bars(picture: Pixels) -> list[Bar]:
     for vertical, image in ((True, small), (False, cv2.transpose(small))):
         for score, sides in _upright(image):
             left, right, top, bottom = (float(side) / shrink for side in sides)
-            bars.append((score, Bar(vertical, (left, right), (top, bottom) if vertical else (bottom, top))))
+            bars.append(
+                (
+                    score,
+                    Bar(
+                        vertical, (left, right), (top, bottom) if vertical else (bottom, top), score > _PLAIN
+                    ),
+                )
+            )
     return [bar for _, bar in sorted(bars, reverse=True)[:_MOST]]
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from insuray.data.images import Pixels
 from insuray.sources.fonts.atlas import Atlas
-from insuray.sources.fonts.texts import Piece, Writer, class_of
+from insuray.sources.fonts.texts import ICON, Piece, Writer, class_of
 from insuray.thermal.strips import Line
 
 Ink = NDArray[np.float32]
@@ -89,10 +89,16 @@ def _set(atlas: Atlas, pieces: Sequence[Piece], writer: Writer) -> tuple[Ink, Li
         2.2 * height,
         writer.one((0, 0, 0, 1, -0.04 * height, 0.12 * height)),
     )
-    ink = np.zeros((3 * height, (6 + 2 * sum(len(piece.text) for piece in pieces)) * height), np.float32)
+    ink = np.zeros((3 * height, (8 + 2 * sum(len(piece.text) for piece in pieces)) * height), np.float32)
     marks: list[tuple[float, str]] = []
     for piece in pieces:
         own, scale = strike, piece.scale
+        if piece.text == ICON:
+            radius = round(height * rng.uniform(0.4, 0.8))
+            _draw_icon(ink, (round(pen) + radius, round(1.4 * height)), radius, writer)
+            marks.append((round(pen) + radius + 0.5, "plus"))
+            pen += 2 * radius + height * rng.uniform(0.1, 0.6)
+            continue
         if not (having := atlas.having(piece.text))[strike]:
             if not having.any():
                 continue
@@ -121,6 +127,20 @@ def _set(atlas: Atlas, pieces: Sequence[Piece], writer: Writer) -> tuple[Ink, Li
         marks += centres
     line = Line(2.2 * height, pen, baseline + top + height / 2, height)
     return ink[:, : round(pen + 2.2 * height)].copy(), line, sorted(marks)
+
+
+def _draw_icon(ink: Ink, centre: tuple[int, int], radius: int, writer: Writer) -> None:
+    shade, stroke = (writer.rng.uniform(0.6, 1),), max(1, round(radius * writer.rng.uniform(0.1, 0.3)))
+    ring = writer.chance(0.4)
+    marker = writer.one(
+        (*[cv2.MARKER_CROSS] * 6, cv2.MARKER_SQUARE, cv2.MARKER_TRIANGLE_UP, cv2.MARKER_TRIANGLE_DOWN)
+    )
+    if not ring or writer.chance(0.7):
+        cv2.drawMarker(ink, centre, shade, marker, 2 * radius, stroke)
+    if writer.chance(0.6):
+        cv2.circle(ink, centre, round(radius * writer.rng.uniform(0.2, 0.5)), (0,), cv2.FILLED)
+    if ring:
+        cv2.circle(ink, centre, round(radius * writer.rng.uniform(0.5, 0.85)), shade, stroke)
 
 
 def _digit_rows(atlas: Atlas, strike: int) -> tuple[int, int]:

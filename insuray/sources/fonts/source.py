@@ -25,9 +25,9 @@ _TRIES = 200
 _SHARES = {
     **dict.fromkeys(CLASSES, 1),
     **dict.fromkeys((*DIGITS, "point", "minus"), 4),
-    **dict.fromkeys((*KEYWORDS, "about", "celsius", "fahrenheit"), 2),
-    **dict.fromkeys(("askew", "between"), 7),
-    **dict.fromkeys(("letter", "between_digits", "scene"), 12),
+    **dict.fromkeys((*KEYWORDS, "plus", "about", "celsius", "fahrenheit"), 2),
+    **dict.fromkeys(("askew", "scene"), 7),
+    **dict.fromkeys(("letter", "between_digits", "between"), 14),
     "beside": 22,
 }
 """Most windows on a picture hold no digit, which a model of balanced classes would not expect."""
@@ -92,11 +92,13 @@ def _windows(
         ]
     else:
         places = [(name, x + rng.uniform(-_NEAR, _NEAR) * true.step) for x, name in marks]
-        gaps = (centres[1:] + centres[:-1]) / 2 + rng.uniform(-1.5, 1.5, len(marks) - 1) * true.step
+        flanks = np.concatenate(
+            [centres + side * rng.uniform(_FAR, 8, len(marks)) * true.step for side in (-1, 1)]
+        )
         outside = (
             centres[[0, 0, -1]] + np.array([-1, -1, 1]) * rng.uniform(0.3, 1.3, 3) * true.height
         ).tolist()
-        for x in [*rng.permutation(gaps)[:4].tolist(), *anywhere[:2], *outside]:
+        for x in [*rng.permutation(flanks)[:8].tolist(), *anywhere[:2], *outside]:
             if np.abs(centres - x).min() > _FAR * true.step:
                 at = int(np.searchsorted(centres, x))
                 among = "between_digits" if {*names[at - 1 : at + 1]} < {*DIGITS, "point"} else "between"

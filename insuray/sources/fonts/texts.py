@@ -22,6 +22,8 @@ _WORDS = (
 )  # fmt: skip
 _CLASSES = {symbol: name for name, symbol in SYMBOLS.items() if name not in KEYWORDS}
 _CLASSES |= {",": "point", "−": "minus", ">": "bound", "=": "colon"}
+ICON = "⌖"
+"""Stands for the cross, ring or arrow that cameras put before a number. It is of the class `plus`."""
 
 
 class Piece(NamedTuple):
@@ -51,10 +53,12 @@ class Writer:
         pieces = []
         if wanted in (*KEYWORDS, "letter", "colon") or self.chance(0.25):
             pieces += self.label(wanted)
+        if self.chance(0.65 if wanted == "plus" else 0.06):
+            pieces.append(Piece(ICON))
         signs = {
             "minus": self.one("---−"),
-            "plus": "+",
-            "about": self.one(("~", "~", "~-")),
+            "plus": self.one(("+", "")),
+            "about": self.one(("~", "~", "~", "~-")),
             "bound": self.one(("<", ">", "< ")),
         }
         pieces.append(
@@ -71,7 +75,7 @@ class Writer:
     def label(self, wanted: str) -> list[Piece]:
         keyword = wanted if wanted in KEYWORDS else self.one([*KEYWORDS]) if self.chance(0.15) else None
         scale, strength = (
-            self.one((1, 1, self.rng.uniform(0.55, 0.9))),
+            self.one((1, 1, self.rng.uniform(0.5, 0.9))),
             self.one((1, 1, self.rng.uniform(0.45, 1))),
         )
         before = self.one(("", "", "", "", "T", self.word() + " "))
