@@ -8,7 +8,7 @@ data:
   tests: {camera: {match: '^flir'}}
 seeds: 3
 classifier: {model: conv4, steps: 150, widths: [16, 32, 64, 128], lr: 3e-3}
-mix: {mode: fill, count: [100, 150, 200]}
+mix: {mode: fill, count: [100, 200]}
 sources:
   copies: {kind: classical}
   plain: {kind: cgan, guide: none}
