@@ -52,6 +52,9 @@ class Number:
     def digits(self) -> int:
         return sum(glyph.character in DIGITS for glyph in self.glyphs)
 
+    def repeats(self, other: Number) -> bool:
+        return self.overlaps(other) and self.text.lstrip("~") == other.text.lstrip("~")
+
     def overlaps(self, other: Number) -> bool:
         return (
             abs(self.line.middle - other.line.middle) < (self.line.height + other.line.height) / 3

@@ -82,7 +82,8 @@ class Reader:
     def _numbers(self, picture: Pixels, lines: Sequence[Line]) -> tuple[list[Number], set[Unit | None]]:
         """A first look finds them. Two more, at other sizes, must agree. One takes in the label."""
         first = self.speller.spell(picture, [line.widened(1, 1) for line in lines])
-        seen = _apart([number for spelling in first for number in find_numbers(spelling)])[:_MOST_NUMBERS]
+        glimpsed = [number for spelling in first for number in find_numbers(spelling)]
+        seen = _apart(glimpsed)[:_MOST_NUMBERS]
         width = picture.shape[1]
         wide = self.speller.spell(
             picture, [_within(_scaled(own.line.widened(6, 3), 1.05), width) for own in seen]
@@ -94,12 +95,14 @@ class Reader:
         numbers = _apart([number for number in again if number])
         close = self.speller.spell(picture, [_scaled(own.line.widened(1.3, 1.2), 0.9) for own in numbers])
         for at, (number, spelling) in enumerate(zip(numbers, close, strict=True)):
-            agreeing = [
-                own.confidence
-                for own in find_numbers(spelling)
-                if own.overlaps(number) and own.text.lstrip("~") == number.text.lstrip("~")
-            ]
-            numbers[at] = replace(number, confidence=math.sqrt(number.confidence * max(agreeing, default=0)))
+            closer = list(filter(number.repeats, find_numbers(spelling)))
+            looks = [number, *closer, *filter(number.repeats, glimpsed)]
+            numbers[at] = replace(
+                number,
+                confidence=math.sqrt(number.confidence * max((own.confidence for own in closer), default=0)),
+                unit=next((own.unit for own in looks if own.unit), None),
+                label=next((own.label for own in looks if own.label not in (None, "other")), number.label),
+            )
         return numbers, set[Unit | None]().union(*map(find_units, wide))
 
     def _most_agreed(self, picture: Pixels, lines: Sequence[Line]) -> list[Line]:
@@ -186,12 +189,15 @@ def _judged(readout: Readout, picture: Pixels, judge: Judge) -> Readout:
 
 
 def _plausible(readouts: Sequence[Readout]) -> list[Readout]:
-    """A scale that runs backwards has been misread at one end, and there is no telling which."""
+    """A scale has been misread if it runs backwards, or has a lone digit at one end and tenths at the other."""
     values = {own.role: own.value for own in readouts if own.value is not None}
-    backwards = values.get("scale_max", math.inf) <= values.get("scale_min", -math.inf)
+    ends = [own.number for own in readouts if own.role.startswith("scale")]
+    misread = values.get("scale_max", math.inf) <= values.get("scale_min", -math.inf) or (
+        any(own.digits == 1 and own.value for own in ends) and any("." in own.text for own in ends)
+    )
     return [
         replace(own, number=replace(own.number, confidence=0))
-        if (backwards and own.role.startswith("scale")) or not _COLDEST < own.number.value < _HOTTEST
+        if (misread and own.role.startswith("scale")) or not _COLDEST < own.number.value < _HOTTEST
         else own
         for own in readouts
     ]

@@ -59,17 +59,16 @@ def _ends(numbers: Mapping[int, Number], bar: Bar) -> dict[int, Role]:
 def _facing(numbers: Mapping[int, Number], shape: tuple[int, ...]) -> dict[int, Role]:
     """A scale whose bar is not seen: the two numbers furthest apart that are alike, in line and in order."""
     pairs: dict[float, dict[int, Role]] = {}
-    bare = [
-        (at, own)
-        for at, own in numbers.items()
-        if not own.label and own.confidence >= SURE and len(own.glyphs) > 1
-    ]
+    bare = [(at, own) for at, own in numbers.items() if own.label in (None, "other") and len(own.glyphs) > 1]
     for (high_at, high), (low_at, low) in itertools.permutations(bare, 2):
         height, (upper, lower) = high.line.height, (high.line, low.line)
         if (
             high.value <= low.value
             or abs(lower.height - height) > 0.15 * height
-            or high.degrees != low.degrees
+            or high.unit != low.unit
+            # The scene beside one of them may pass for a word, or make it unsure.
+            or all(own.label or own.confidence < SURE for own in (high, low))
+            or ((high.label or low.label) and not ("." in high.text and "." in low.text))
         ):
             continue
         x, y = (upper.left + upper.right) / 2 / shape[1], upper.middle / shape[0]
