@@ -116,7 +116,7 @@ class TestFairness:
             own.trial, training=dataclasses.replace(own.trial.training, synthetic=other.draw)
         )
         bench = Bench(study.store, study.planner.catalogue.load(study.store))
-        assert "that the trial does not have" in attempt(crossed, bench)
+        assert "that the trial does not have" in attempt(crossed, bench).problem
 
     def test_without_controls_only_the_grid_runs(self, lab):
         assert lab.run("controls=false").counts["trials"] == 2

@@ -189,8 +189,8 @@ def _judged(readout: Readout, picture: Pixels, judge: Judge) -> Readout:
 
 
 def _plausible(readouts: Sequence[Readout]) -> list[Readout]:
-    """A scale has been misread if it runs backwards, or has a lone digit at one end and tenths at the other."""
-    values = {own.role: own.value for own in readouts if own.value is not None}
+    """A scale is misread if it runs backwards, or has a lone digit at one end and tenths at the other."""
+    values = {own.role: own.number.value for own in readouts if own.number.confidence > 0.5}
     ends = [own.number for own in readouts if own.role.startswith("scale")]
     misread = values.get("scale_max", math.inf) <= values.get("scale_min", -math.inf) or (
         any(own.digits == 1 and own.value for own in ends) and any("." in own.text for own in ends)
