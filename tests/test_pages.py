@@ -158,9 +158,8 @@ def test_exploring_splits_by_every_axis_unless_told_to_average_and_then_says_so(
     page.get_by_label("View").select_option("heat")
     page.get_by_label("Facet").select_option("source")
     cells = grid.pivot_table("val_f_measure", "mix.real", "ratio").to_numpy()
-    assert [*drawn(page)[0]["z"][0], *drawn(page)[0]["z"][1]] == pytest.approx(
-        cells.ravel().tolist(), abs=1e-4
-    )
+    maps = [[cell for row in trace["z"] for cell in row] for trace in drawn(page)]
+    assert pytest.approx(cells.ravel().tolist(), abs=1e-4) in maps
     expect(page.locator("#pooled")).to_contain_text("averaged over classifier.lr")
     page.get_by_label("View").select_option("parallel")
     assert {arm for trace in drawn(page) for arm in trace["customdata"]} == set(study.table("arms")["arm"])
@@ -168,7 +167,7 @@ def test_exploring_splits_by_every_axis_unless_told_to_average_and_then_says_so(
 
 def test_trials_sort_and_download_with_text_kept_as_text(page, study):
     open_report(page, study, "trials")
-    page.get_by_role("group", name="source").get_by_label("none").uncheck()
+    page.get_by_role("group", name="source", exact=True).get_by_label("none").uncheck()
     page.get_by_role("button", name="Test accuracy").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download as CSV").click()
@@ -226,16 +225,15 @@ def test_the_dashboard_follows_a_study_from_its_start_to_its_end(page, serve, la
             expect(page.locator(".answer")).to_contain_text("no advice yet", timeout=30_000)
             expect(page.locator("#state")).to_contain_text("5 of 6")
             page.get_by_role("link", name="Trials").click()
-            page.get_by_role("group", name="source").get_by_label("none").uncheck()
+            page.get_by_role("group", name="source", exact=True).get_by_label("none").uncheck()
             agenda.put_back(held.name)
             super().run(agenda, shelves)
 
     with leased(study.store.folder):
         run = running.Run(study, Slow(study.store), lambda steps: lambda name, share: None, write_results)
         write_results(run, run.complete())
-    page.wait_for_function("LIVE.stamp && document.querySelector('#data').textContent.indexOf('pending') < 0")
+    expect(page.locator("#state")).to_be_hidden(timeout=30_000)
     expect(page.locator("#count")).to_have_text("2 rows.")
-    expect(page.locator("#state")).to_be_hidden()
     page.get_by_role("link", name="All studies").click()
     expect(page.locator(".point")).to_have_count(1)
 

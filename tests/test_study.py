@@ -128,7 +128,7 @@ class TestFairness:
         assert paper[["n_real", "n_synthetic"]].to_numpy().tolist() == [[20, 4]] * 2
         assert set(lab.table("pools").query("protocol == 'paper'")["n_seen"]) == {24}
         assert set(lab.table("verdicts")["protocol"]) == {"default"}
-        assert "PAPER PROTOCOL, 16 real images" in lab.page()
+        assert "PAPER PROTOCOL: real images only" in lab.page()
         assert "no verdict" in lab.run("protocol=paper").recommendation[0]
 
     def test_dropping_real_images_is_never_advised(self, lab):

@@ -29,6 +29,8 @@ _LOCAL = {
     # Without it, Ray swaps 127.0.0.1 for the address on the network.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # If the driver is killed, Ray's agents would try for a minute to tell a head that died with it.
+    "RAY_gcs_rpc_server_reconnect_timeout_s": "5",
     # Each would cost a Train run more time to start, and serves no purpose on one machine.
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
     "RAY_TRAIN_METRICS_ENABLED": "0",

@@ -76,7 +76,8 @@ class Tables(dict[str, pd.DataFrame]):
     @cached_property
     def words(self) -> dict[str, str]:
         """Each arm, in words."""
-        return dict(zip(self["arms"]["arm"], self["arms"]["words"], strict=True))
+        arms = self["arms"][["arm", "words", "protocol"]].itertuples(index=False)
+        return {arm: "PAPER PROTOCOL: " * (protocol == "paper") + words for arm, words, protocol in arms}
 
     @cached_property
     def pool_words(self) -> dict[str, str]:
