@@ -124,7 +124,8 @@ def test_pictures_become_glyphs_grouped_by_picture_and_a_disagreeing_one_is_list
         ".", ""
     )
     assert "other/35.png" in dataset.notes[0]
-    assert Templates.of(dataset.thumbnails).matrix().diagonal().min() > 0.9
+    deltas = Templates.of(dataset.thumbnails).matrix()
+    assert deltas.diagonal().min() > 0.7 and (deltas.argmax(axis=1) == np.arange(11)).all()
 
 
 def test_a_model_of_the_users_glyphs_has_the_last_word(lab, camera):

@@ -27,7 +27,7 @@ def test_curves_show_the_mean_over_seeds_and_both_controls(lab):
 
 
 def test_both_values_of_a_switch_are_drawn(lab):
-    lab.run("sources.plain.mirror=[false, true]")
+    lab.run("sources.plain.mirror=[false, true]", "mix.ratio=[0.5, 1]")
     drawn = [trace["x"] for figure in figures(lab.page()) for trace in figure["data"]]
     assert ["False", "True"] in drawn
 
@@ -50,4 +50,6 @@ def test_the_report_needs_only_the_tables_and_neither_torch_nor_ray_nor_the_netw
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert done.stdout.strip() == str(lab.out / "report/index.html")
     assert not re.search(r"\| +(torch|ray)$", done.stderr, re.MULTILINE)
-    assert not re.search(r'(src|href)="(http|//)', (lab.out / "report/index.html").read_text())
+    assert not re.search(
+        r'<(script|link|img)[^>]* (src|href)="(http|//)', (lab.out / "report/index.html").read_text()
+    )

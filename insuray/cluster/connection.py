@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from insuray.cluster.reaper import reaping
 from insuray.errors import UserError
 
 MEETING_PLACE = "INSURAY_MEETING_PLACE"
@@ -29,8 +30,6 @@ _LOCAL = {
     # Without it, Ray swaps 127.0.0.1 for the address on the network.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-    # If the driver is killed, Ray's agents would try for a minute to tell a head that died with it.
-    "RAY_gcs_rpc_server_reconnect_timeout_s": "5",
     # Each would cost a Train run more time to start, and serves no purpose on one machine.
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
     "RAY_TRAIN_METRICS_ENABLED": "0",
@@ -49,11 +48,8 @@ def connected(address: str | None, patience: float) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         stack.enter_context(_environment(_ALWAYS | {"RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S": str(patience)}))
         if address == "local":
-            home = Path(
-                stack.enter_context(
-                    tempfile.TemporaryDirectory(prefix="insuray-", dir=_SHORT, ignore_cleanup_errors=True)
-                )
-            )
+            home = Path(tempfile.mkdtemp(prefix="insuray-", dir=_SHORT))
+            mark = stack.enter_context(reaping(home))
             stack.enter_context(_environment(_LOCAL | _private_home(home)))
         elif address != "auto":
             _require_listener(address)
@@ -66,6 +62,8 @@ def connected(address: str | None, patience: float) -> Iterator[None]:
         except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
             reason = str(error).strip().partition("\n")[0]
             raise UserError(f"Cannot use the Ray cluster at '{address}': {reason}") from error
+        if address == "local":
+            mark()
         yield
 
 

@@ -49,7 +49,7 @@ def read_glyphs(root: Path, files: Sequence[Path], table: Path, store: Store) ->
         else:
             lacking.append(cells["path"])
     reader, items, disagreeing = Reader(), list[Item](), []
-    step = f"glyphs-{digest(1, digest_bytes(reader.speller.content), [picture.id for picture in values])}"
+    step = f"glyphs-{digest(2, digest_bytes(reader.speller.content), [picture.id for picture in values])}"
     cut = store.cached(step, lambda: _cut(reader, list(values)))
     found = defaultdict[tuple[int, str], dict[int, list[int]]](dict)
     for row, (number, role, readout) in enumerate(

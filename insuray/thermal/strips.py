@@ -15,6 +15,8 @@ _TALL = 14
 _STRETCH = 1.2
 """Strips are widened, so that there is room between narrow digits."""
 _GLYPH_TALL = 22
+_BROAD = 19
+"""In the pixels of a glyph: wider than two strokes."""
 
 
 class Line(NamedTuple):
@@ -52,11 +54,15 @@ def glyphs(picture: Pixels, line: Line, centres: Sequence[float]) -> Pixels:
     offsets = (np.arange(WINDOW) - (WINDOW - 1) / 2) * step
     nearest = np.abs(np.add.outer(centres, offsets)[..., None] - centres).argmin(axis=2)
     own = (nearest == np.arange(len(centres))[:, None]) & (np.abs(offsets) < 0.5 * line.height)
-    cells = np.stack(views)[:, edge:-edge].astype(np.float32)
-    low, ground, high = np.percentile(cells.transpose(1, 0, 2)[:, own], (1, 50, 99))
-    # Most of a line is background, so its ink is at the end that is further from the median.
-    full = high - ground if high - ground > ground - low else low - ground
-    inks = ((cells - ground) / (full or 1) * 1.25 - 0.25).clip(0, 1) * own[:, None]
+    # Ink is what is thin. The scene behind a translucent box may be brighter or darker still, but is broad.
+    grounds = [cv2.medianBlur(view, _BROAD) for view in views]
+    details = np.subtract(views, grounds, dtype=np.float32)[:, edge:-edge] * own[:, None]
+    light = np.sign((details**3).sum(axis=(1, 2)) / (np.abs(details**3).sum(axis=(1, 2)) + 1))
+    thin = cv2.MORPH_TOPHAT if (light.sum() or (details**3).sum()) > 0 else cv2.MORPH_BLACKHAT
+    strokes = np.stack([cv2.morphologyEx(view, thin, np.ones((_BROAD // 2,) * 2)) for view in views])
+    cells = strokes[:, edge:-edge].astype(np.float32) * own[:, None]
+    full = np.percentile(cells, 99, axis=(1, 2), keepdims=True)
+    inks = (cells / np.maximum(full, 0.5 * np.median(full) + 1) * 1.25 - 0.25).clip(0, 1)
     made = np.zeros((len(centres), WINDOW, WINDOW), np.uint8)
     for image, ink in zip(made, inks, strict=True):
         columns = ink.sum(axis=0) + 1e-6
