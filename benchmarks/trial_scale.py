@@ -1,6 +1,6 @@
 """The overhead and the driver's memory in a study of many tiny trials: trial_scale.py [TRIALS].
 
-Each trial is one step of a tiny network on a few images. Its overhead is the time that the whole command took,
+Each trial is one step of a tiny network on a few images. Its overhead is the time of the whole command,
 less what the trials spent training, shared over the cores. The report is then built again and, if Chromium is
 installed, opened.
 """

@@ -24,8 +24,10 @@ SWEEP = TINY | {
     "resources": {"checkpoint_seconds": 0.5},
 }
 COPY = "import sys; from pyarrow import fs; fs.copy_files(*sys.argv[1:])"
-FETCH = """import sys, urllib.request as web
-print(web.urlopen(web.Request(sys.argv[1], method=sys.argv[2]), timeout=5).read())"""
+S3 = """import sys; from pyarrow import fs
+s3 = fs.FileSystem.from_uri('s3://bucket?allow_bucket_creation=true')[0]"""
+BUCKET = f"{S3}; s3.create_dir('bucket')"
+LIST = f"{S3}; print(*(file.path for file in s3.get_file_info(fs.FileSelector(sys.argv[1], True, True))))"
 
 
 class Cluster:
@@ -41,7 +43,6 @@ class Cluster:
             "-master.volumeSizeLimitMB=64",
             "-volume.max=30",
         )
-        head.start("weed", "server", *options, "-master.raftHashicorp", "-s3", f"-s3.ip.bind={STORE}")
         head.run("ray", "get-auth-token", "--generate")
         shutil.copytree(head.disk / ".ray", worker.disk / ".ray")
         (head.disk / "ray_bootstrap_config.yaml").write_text("{}")
@@ -57,9 +58,10 @@ class Cluster:
                 "AWS_SECRET_ACCESS_KEY": "secret",
                 "AWS_EC2_METADATA_DISABLED": "true",
             }
+        head.start("weed", "server", *options, "-master.raftHashicorp", "-s3", f"-s3.ip.bind={STORE}")
         self.start(head, "--head", f"--node-ip-address={HEAD}")
         self.join()
-        wait_for(lambda: self.ask("bucket", "PUT").returncode == 0, "SeaweedFS")
+        wait_for(lambda: head.run(sys.executable, "-c", BUCKET, check=False).returncode == 0, "SeaweedFS", 40)
         write_classes(head.disk / "patches")
         head.run(sys.executable, "-c", COPY, f"{head.home}/patches", "s3://bucket/patches")
         (head.disk / "job").mkdir()
@@ -74,13 +76,9 @@ class Cluster:
     def join(self):
         self.start(self.worker, f"--address={HEAD}:6379", f"--node-ip-address={WORKER}")
 
-    def ask(self, path, method="GET"):
-        return self.head.run(
-            sys.executable, "-S", "-c", FETCH, f"http://{STORE}:8333/{path}", method, check=False
-        )
-
-    def stored(self, prefix):
-        return re.findall(r"<Key>(.*?\.npz)</Key>", self.ask(f"bucket?prefix={prefix}").stdout)
+    def stored(self, folder, suffix=".npz"):
+        paths = self.head.run(sys.executable, "-c", LIST, f"bucket/{folder}").stdout.split()
+        return [path for path in paths if path.endswith(suffix)]
 
     def processes(self, host, titled):
         return alive(family(self.nodes[host]), titled)
@@ -154,7 +152,7 @@ def test_the_readmes_job_logs_its_progress_and_leaves_results_that_outlive_it(cl
 
 def test_another_machine_gets_the_model_from_the_same_uri(cluster, submitted):
     cluster.worker.run("insuray", "export", "s3://bucket/runs/first", "--out", "s3://bucket/model")
-    assert "model/model.onnx" in cluster.ask("bucket?prefix=model/model").stdout
+    assert cluster.stored("model", ".onnx") == ["bucket/model/model.onnx"]
 
 
 def test_a_folder_that_only_the_driver_sees_is_refused_and_the_job_fails(cluster):
