@@ -153,6 +153,11 @@ def test_the_readmes_job_logs_its_progress_and_leaves_results_that_outlive_it(cl
 def test_another_machine_gets_the_model_from_the_same_uri(cluster, submitted):
     cluster.worker.run("insuray", "export", "s3://bucket/runs/first", "--out", "s3://bucket/model")
     assert cluster.stored("model", ".onnx") == ["bucket/model/model.onnx"]
+    write_classes(cluster.worker.disk / "new")
+    answers = json.loads(
+        cluster.worker.run("insuray", "predict", "s3://bucket/model", "new", "--json").stdout
+    )
+    assert len(answers) == len([*cluster.worker.disk.glob("new/**/*.*")])
 
 
 def test_a_folder_that_only_the_driver_sees_is_refused_and_the_job_fails(cluster):

@@ -247,6 +247,19 @@ def export(
 
 
 @app.command()
+def predict(
+    model: Annotated[str, typer.Argument(help="An export, or a study's folder.")],
+    images: Annotated[list[Path], typer.Argument(help="Patches, or folders of them.")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="A table, .csv or .parquet.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Classify images, each as a whole."""
+    from insuray.cli.predicting import predict_images
+
+    predict_images(model, images, out, as_json)
+
+
+@app.command()
 def read(
     images: Annotated[list[Path], typer.Argument(help="Thermal pictures, or folders of them.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="A table, .csv or .parquet.")] = None,
