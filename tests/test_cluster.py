@@ -87,6 +87,7 @@ class Cluster:
         return self.head.run("env", "--chdir=job", *line, **options)
 
     def tables(self, name):
+        (self.head.disk / name).mkdir()
         self.head.run(
             sys.executable, "-c", COPY, f"s3://bucket/runs/{name}/tables", f"{self.head.home}/{name}"
         )
