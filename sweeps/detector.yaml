@@ -1,7 +1,7 @@
 # Yang Yanli and Jiao: training Mask R-CNN on generated faults raises its mAP, most if they have no background.
 # They tested on generated images, which `--set protocol=paper` repeats. As written, it tests on real ones.
 #     insuray run detector --data FOLDER
-# It takes 20 minutes on two cores, for 270 tiles.
+# It takes 17 minutes on two cores, for 270 tiles.
 name: detector
 data: {size: 64, negative: intact, group: '^(\d{3})_|.+', groups: glass-groups.csv, folds: 3}
 seeds: 3

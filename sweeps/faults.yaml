@@ -1,6 +1,6 @@
 # Yang Yanli and Jiao generate faulty insulators because real ones are rare. Does any source help to find them?
 #     insuray run faults --data FOLDER
-# It takes 15 minutes on two cores, for 270 patches.
+# It takes 11 minutes on two cores, for 270 patches.
 name: faults
 data: {size: 32, negative: intact, group: '^(\d{3})_|.+', groups: glass-groups.csv, folds: 3}
 seeds: 3

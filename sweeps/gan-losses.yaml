@@ -1,6 +1,6 @@
 # Yang Yanli and Jiao: of four losses, each tuned, DCGAN's gives the best images of faulty insulators.
 #     insuray run gan-losses --data FOLDER
-# It takes 15 minutes on two cores, for 200 training images.
+# It takes up to 30 minutes on two cores, for 200 training images.
 name: gan-losses
 data: {size: 32, negative: intact, group: '^(\d{3})_|.+', groups: glass-groups.csv, val: 30%, test: 15%}
 seeds: 3

@@ -1,6 +1,6 @@
 # Rebuilds the model of `insuray read` from drawn glyphs alone. docs/thermal.md lists the fonts that it had.
 #     insuray run reader && insuray export runs/reader --out reader --no-images
-# It takes 8 minutes on two cores.
+# It takes 11 minutes on two cores.
 name: reader
 data: {rendered: 40, draws: windows, size: 32, val: 10%, test: 10%}
 seeds: 1

@@ -1,7 +1,7 @@
 # Wang Kaixuan et al.: a CGAN guided by correlation draws better glyphs than a plain one, and trains a better reader.
 # They tested on generated glyphs, which `--set protocol=paper` repeats. As written, it tests on real ones.
 #     insuray run thermal --data FOLDER        (pictures, and a CSV of their values)
-# It takes 8 minutes on two cores, for 180 pictures.
+# It takes 4 minutes on two cores, for 180 pictures.
 name: thermal
 data:
   size: 16

@@ -13,6 +13,7 @@ from support import write_image
 
 from insuray.cli.reading import open_reader
 from insuray.data.images import Images
+from insuray.errors import UserError
 from insuray.evaluation.correlation import Templates, variety
 from insuray.handover.export import write_export
 from insuray.models.dcgan import NOISE, Generator
@@ -126,6 +127,16 @@ def test_pictures_become_glyphs_grouped_by_picture_and_a_disagreeing_one_is_list
     assert "other/35.png" in dataset.notes[0]
     deltas = Templates.of(dataset.thumbnails).matrix()
     assert deltas.diagonal().min() > 0.7 and (deltas.argmax(axis=1) == np.arange(11)).all()
+
+
+def test_headings_may_be_words_and_a_title_above_them_is_refused(lab, camera):
+    table, study = lab.folder / "camera/values.csv", {"sweep": "thermal", "data": str(lab.folder / "camera")}
+    clean = lab.study(**study).dataset.table
+    camera.rename(columns=lambda name: name.replace("_", " ").title()).to_csv(table, index=False, sep=";")
+    assert lab.study(**study).dataset.table.equals(clean)
+    table.write_text(f"Survey of line 3\n{table.read_text()}")
+    with pytest.raises(UserError, match="The first line"):
+        _ = lab.study(**study).dataset
 
 
 def test_a_model_of_the_users_glyphs_has_the_last_word(lab, camera):

@@ -45,18 +45,15 @@ def _whole(item: Item) -> Item:
 
 
 def columns_of(file: Path) -> set[str]:
-    """The words of its first line, which tell what kind of table a file is before it is read as one."""
-    return set(
-        re.findall(
-            r"\w+",
-            read_bytes(file)[:2000]
-            .decode(errors="ignore")
-            .replace("\0", "")
-            .strip()
-            .partition("\n")[0]
-            .lower(),
-        )
-    )
+    """Those of the first line that names `path`. They tell what a table is, even one that will be refused."""
+    start = read_bytes(file)[:2000].decode(errors="ignore").replace("\0", "")
+    lines = ({_column(cell) for cell in re.split(r"[,;\t]", line)} for line in start.splitlines())
+    return next((names for names in lines if "path" in names), set())
+
+
+def _column(heading: str) -> str:
+    """`Scale Max` and `scale-max` are `scale_max`."""
+    return "_".join(re.findall(r"\w+", heading.lower()))
 
 
 def _rows(file: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
@@ -67,7 +64,7 @@ def _rows(file: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]
         lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
     except csv.Error as error:
         raise UserError(f"{file} is not CSV in UTF-8. Save it as that.") from error
-    header = [name.lower() for name in lines[0][1]] if lines else []
+    header = [_column(name) for name in lines[0][1]] if lines else []
     if not set(columns) <= set(header):
         raise UserError(f"The first line of {file} should name the columns {', '.join(columns)}.")
     return [
