@@ -79,6 +79,7 @@ def test_the_grammar_of_a_line(line, expected):
     "image",
     [
         thermal_picture("", "", ["F12", "4 7 1"], bar=None),
+        thermal_picture("", "", ["Maxi 300 RTK"], bar=None, size=(640, 480)),
         picture("a", 0, 300),
         np.zeros((1, 1, 3), np.uint8),
         np.zeros((3, 900, 3), np.uint8),

@@ -37,6 +37,7 @@ class Measures:
         self.study, self.plan, self._book, self._sortings = study, plan, scoring.book, sortings
         self._cells = by_arm_and_seed(plan.cells)
         self._seconds = dict(zip(scoring.grid["trial"], scoring.grid["seconds"], strict=True))
+        self._most_images = int((scoring.grid["n_real"] + scoring.grid["n_synthetic"]).max())
         self._quality = _pool_measures(tables)
         overall = tables["self_tests"][tables["self_tests"]["label"].isna()]
         self._self_tests = overall.set_index(["trial", "test_set", "metric"])["value"].to_dict()
@@ -58,6 +59,8 @@ class Measures:
     def resolution(self, claim: Claim) -> float:
         if claim.metric in self._book.metrics and claim.test_set in self._book.answers:
             return self._book.answers[claim.test_set].resolution(claim.metric)
+        if claim.test_set in SELF_TESTS:  # Near 100%, seeds can agree to the image.
+            return 1 / self._most_images
         return 1 / max(len(self.study.domain_labels), 1) if claim.metric == "domain_error" else 0
 
     def _book_for(self, label: str | None) -> Scorebook:

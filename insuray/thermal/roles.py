@@ -21,11 +21,12 @@ def assign_roles(numbers: Sequence[Number], bars: Sequence[Bar], shape: tuple[in
     if len(roles) < 2:
         pair = _facing(free, shape)
         roles = pair if pair and roles.items() <= pair.items() else roles
+    scaled = bool(roles)
     for at, number in free.items():
         if at in roles or not (number.digits > 1 or (number.degrees and number.unit)):
             continue
         match number.label:
-            case "max" | "min" | "mean" | "spot" as keyword:
+            case "max" | "min" | "mean" | "spot" as keyword if scaled or number.degrees or "." in number.text:
                 roles[at] = keyword
             case None if number.unit:
                 roles[at] = "spot"
