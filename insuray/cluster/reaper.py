@@ -16,7 +16,7 @@ import psutil
 @contextlib.contextmanager
 def reaping(home: Path) -> Iterator[Callable[[], None]]:
     """Gives a function that marks for ending all that the driver has started since."""
-    line = [sys.executable, "-P", __file__, home]
+    line = [sys.executable, "-P", __file__, str(home)]
     with subprocess.Popen(line, stdin=subprocess.PIPE, text=True, start_new_session=True) as reaper:
         before = set(psutil.Process().children(recursive=True))
 
