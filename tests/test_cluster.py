@@ -58,7 +58,7 @@ class Cluster:
                 "AWS_SECRET_ACCESS_KEY": "secret",
                 "AWS_EC2_METADATA_DISABLED": "true",
             }
-        head.start("weed", "server", *options, "-master.raftHashicorp", "-s3", f"-s3.ip.bind={STORE}")
+        head.start("nice", "-n", "15", "weed", "server", *options, "-s3", f"-s3.ip.bind={STORE}")
         self.start(head, "--head", f"--node-ip-address={HEAD}")
         self.join()
         wait_for(lambda: head.run(sys.executable, "-c", BUCKET, check=False).returncode == 0, "SeaweedFS", 40)
