@@ -119,14 +119,18 @@ def disturbed(cluster, submitted):
     wait_for(lambda: cluster.stored("runs/second/steps/checkpoint"), "a checkpoint")
     seen["ranks"] = [cluster.processes(host, "ray::RayTrainWorker") for host in (head, worker)]
     kill(seen["ranks"][1])
-    seen["trial worker"] = wait_for(
-        lambda: cluster.stored("runs/second/steps/fit") and cluster.processes(head, "ImplicitFunc.train"),
-        "a trial",
-    )
+
+    def training():
+        """On whichever node Ray has put them."""
+        assert run.poll() is None, (head.disk / "run.log").read_text()
+        return [own for host in (head, worker) for own in cluster.processes(host, "ImplicitFunc.train")]
+
+    wait_for(lambda: cluster.stored("runs/second/steps/fit"), "the generator", 300)
+    seen["trial worker"] = wait_for(training, "a trial")
     kill(seen["trial worker"])
-    seen["node"] = wait_for(lambda: cluster.processes(worker, "ImplicitFunc.train"), "a trial on the worker")
-    kill(family(cluster.nodes[worker]))
-    wait_for(lambda: cluster.processes(head, "ImplicitFunc.train"), "a trial on the head")
+    wait_for(lambda: set(training()) - set(seen["trial worker"]), "another trial")
+    seen["node"] = family(cluster.nodes[worker])
+    kill(seen["node"])
     seen["before the outage"] = cluster.stored("runs/second/steps/trial")
     head.run("ip", "address", "del", f"{STORE}/32", "dev", "lo")
     with pytest.raises(subprocess.TimeoutExpired):
