@@ -73,6 +73,8 @@ def _require_folder(ref: Ref) -> None:
 def work(ref: Ref, name: str, gpus: float, leads: bool = True) -> None:
     """Run a step on a share of a GPU, or on none. Only the worker that `leads` its group saves."""
     job, whole = open_job(ref), 0
+    # Not asked of torch: when one worker dies, Ray Train dissolves the group under the others.
+    in_group = job.steps[name].workers() > 1
     if torch.cuda.is_available():
         whole = torch.cuda.get_device_properties().total_memory
         # To Ray a share is only a count. With a limit, the step that takes too much is the one that fails.
@@ -87,14 +89,10 @@ def work(ref: Ref, name: str, gpus: float, leads: bool = True) -> None:
     if whole:
         outcome = outcome._replace(gpu_memory=(torch.cuda.max_memory_reserved() + _CONTEXT) / whole)
         torch.cuda.empty_cache()
-    if (
-        outcome.problem
-        and torch.distributed.is_initialized()
-        and not (outcome.fatal or outcome.out_of_memory)
-    ):
+    if outcome.problem and in_group and not (outcome.fatal or outcome.out_of_memory):
         # It may only be that another of the group has died. The run ends, and the driver starts a new one.
         raise RuntimeError(outcome.problem)
     if leads or outcome.problem:
         ray.get(job.board.finish.remote(name, outcome))
-    if outcome.problem and torch.distributed.is_initialized():
+    if outcome.problem and in_group:
         raise RuntimeError(outcome.problem)  # The rest of the group would wait for this worker for ever.
