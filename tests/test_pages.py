@@ -93,7 +93,8 @@ def test_every_page_opens_and_only_those_with_data_are_there(page, study):
         titles
     ) and "Detection" not in titles
     for title in titles:
-        page.get_by_role("link", name=title, exact=True).first.click()
+        (link := page.locator("nav").get_by_role("link", name=title, exact=True)).click()
+        expect(link).to_have_attribute("aria-current", "page")  # Until then, the last page is still shown.
         shown = page.locator("section:visible")
         expect(shown.locator(".js-plotly-plot")).to_have_count(
             shown.locator(".figure").count(), timeout=30_000
