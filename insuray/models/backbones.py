@@ -1,14 +1,15 @@
 """ImageNet architectures from timm, trained from scratch or from pretrained weights."""
 
+import difflib
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
 from insuray.data.images import read_bytes
-from insuray.errors import UserError
+from insuray.errors import UserError, suggest
 from insuray.hashing import digest_bytes
 from insuray.models.classifier import Classifier, Weights
 from insuray.settings import Location
@@ -20,6 +21,7 @@ class Architecture(NamedTuple):
     timm_name: str
     smallest_size: int
     seconds_at_80: float
+    fixed_size: bool = False
 
 
 BACKBONES = {
@@ -27,7 +29,9 @@ BACKBONES = {
     "resnet50": Architecture("resnet50.tv_in1k", 16, 0.02),
     "inception_v3": Architecture("inception_v3.tv_in1k", 75, 0.012),
     "densenet121": Architecture("densenet121.tv_in1k", 32, 0.02),
+    "dinov2": Architecture("vit_small_patch14_dinov2.lvd142m", 28, 0.02, fixed_size=True),
 }
+TIMM = "timm/"
 _REMEDY = "Set classifier.weights to a folder that holds them, or classifier.pretrained to false."
 
 
@@ -37,26 +41,59 @@ class Backbone(Classifier):
     weights: Location | None = None
     """A folder with a `MODEL/model.safetensors` for each model, in place of Hugging Face."""
 
+    fixed: ClassVar[bool] = True
+
     def build(self, size: int, classes: int, pretrained: Output | None) -> nn.Module:
-        network = create(BACKBONES[self.model].timm_name, num_classes=classes)
+        network = create(architecture(self.model).timm_name, num_classes=classes, **sized(self.model, size))
         if pretrained:
             network.load_state_dict(as_tensors(pretrained), strict=False)  # All but the new head.
         return network
 
     def check(self, size: int) -> None:
-        if size < (smallest := BACKBONES[self.model].smallest_size):
+        if size < (smallest := architecture(self.model).smallest_size):
             raise UserError(
                 f"{self.model} leaves no pixels at data.size {size}. Set data.size to {smallest} or more."
             )
 
     def seconds_per_image(self, size: int) -> float:
-        return BACKBONES[self.model].seconds_at_80 * (size / 80) ** 2
+        return architecture(self.model).seconds_at_80 * (size / 80) ** 2
 
-    def pretrained_weights(self, remedy: str = _REMEDY) -> Weights | None:
-        if not self.pretrained:
-            return None
-        file = self.weights / self.model / "model.safetensors" if self.weights else None
-        return find_weights(BACKBONES[self.model].timm_name, file, remedy, num_classes=0)
+    def pretrained_weights(self, size: int) -> Weights | None:
+        return backbone_weights(self.model, self.weights, size) if self.pretrained else None
+
+
+class TimmModel(Backbone):
+    """`model: timm/NAME`. Some of them draw on the host, or branch on what they compute."""
+
+    fixed: ClassVar[bool] = False
+
+
+def architecture(model: str) -> Architecture:
+    if model in BACKBONES:
+        return BACKBONES[model]
+    import timm
+
+    name = model.removeprefix(TIMM)
+    try:
+        config = timm.get_pretrained_cfg(name, allow_unregistered=False) if model.startswith(TIMM) else None
+    except RuntimeError:
+        config = None
+    if not config:
+        close = [TIMM + own for own in difflib.get_close_matches(name, timm.list_models(), 3)]
+        raise UserError(f"There is no model '{model}'. {suggest(model, [*BACKBONES, *close])}")
+    return Architecture(
+        f"{config.architecture}.{config.tag}".removesuffix(".None"), 32, 0.02, config.fixed_input_size
+    )
+
+
+def sized(model: str, size: int) -> dict[str, int]:
+    """What a transformer has to be told. Its position embeddings are resampled when weights are loaded."""
+    return {"img_size": size} if architecture(model).fixed_size else {}
+
+
+def backbone_weights(model: str, folder: Path | None, size: int, remedy: str = _REMEDY) -> Weights:
+    file = folder / model.removeprefix(TIMM) / "model.safetensors" if folder else None
+    return find_weights(architecture(model).timm_name, file, remedy, num_classes=0, **sized(model, size))
 
 
 class Normalised(nn.Module):

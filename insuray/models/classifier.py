@@ -45,7 +45,11 @@ class Classifier(Recipe):
     def seconds_per_image(self, size: int) -> float:
         """About what training on one image takes one core with bfloat16. Used for estimates only."""
 
-    def pretrained_weights(self) -> Weights | None:
+    def passes(self, real: int, synthetic: int, scored: int) -> float:
+        """How many times those seconds a trial with so many images takes."""
+        return self.steps * self.batch_size + scored / 3
+
+    def pretrained_weights(self, size: int) -> Weights | None:
         return None
 
     def fit(self, network: nn.Module, lesson: Lesson) -> Iterator[float]:

@@ -15,7 +15,7 @@ from insuray.errors import UserError
 from insuray.evaluation.detection import DetectionAnswers, Objects, match
 from insuray.evaluation.metrics import Answers
 from insuray.hashing import digest_bytes, random_stream
-from insuray.models.backbones import BACKBONES, Backbone
+from insuray.models.backbones import BACKBONES, backbone_weights
 from insuray.models.classifier import Classifier, Weights
 from insuray.settings import Location
 from insuray.store.steps import Output
@@ -61,13 +61,11 @@ class Detector(Classifier):
     def seconds_per_image(self, size: int) -> float:
         return _SECONDS_AT_64[self.backbone] * (0.7 + 0.3 * (size / 64) ** 2)
 
-    def pretrained_weights(self) -> Weights | None:
+    def pretrained_weights(self, size: int) -> Weights | None:
         if self.coco:
             return Weights(["coco", digest_bytes(read_bytes(self.coco))], self._read_coco)
-        if self.backbone not in BACKBONES:
-            return None
-        backbone = Backbone(model=self.backbone, pretrained=self.pretrained, weights=self.weights)
-        return backbone.pretrained_weights()
+        wanted = self.pretrained and self.backbone in BACKBONES
+        return backbone_weights(self.backbone, self.weights, size) if wanted else None
 
     def fit(self, network: Any, lesson: Lesson) -> Iterator[float]:
         device, rng = Device.find(self.precision), random_stream(lesson.seed, "augment")

@@ -25,6 +25,7 @@ class Convolution(NamedTuple):
 
 class Shallow(Classifier):
     deconvolves: ClassVar[bool] = True
+    fixed: ClassVar[bool] = True
 
     @abstractmethod
     def shape(self) -> tuple[list[Convolution], list[int]]:

@@ -11,11 +11,16 @@ class Residual(nn.Sequential):
         return maps + change
 
 
+def instance_norm(channels: int) -> nn.Module:
+    """The same as torch's own, which copies channels-last maps to the other layout and back."""
+    return nn.GroupNorm(channels, channels, affine=False)
+
+
 def published_generator(width: int, blocks: int) -> nn.Module:
     """Three Conv-InstanceNorm-ReLU layers, residual blocks at a quarter of the size, and three back up."""
 
     def normalised(layer: nn.Conv2d | nn.ConvTranspose2d) -> list[nn.Module]:
-        return [layer, nn.InstanceNorm2d(layer.out_channels), nn.ReLU()]
+        return [layer, instance_norm(layer.out_channels), nn.ReLU(inplace=True)]
 
     def same(before: int, after: int, kernel: int, bias: bool = False) -> nn.Conv2d:
         return nn.Conv2d(before, after, kernel, padding=kernel // 2, padding_mode="reflect", bias=bias)
@@ -26,7 +31,7 @@ def published_generator(width: int, blocks: int) -> nn.Module:
         *normalised(nn.Conv2d(width, 2 * width, 3, 2, 1, bias=False)),
         *normalised(nn.Conv2d(2 * width, deep, 3, 2, 1, bias=False)),
         *(
-            Residual(*normalised(same(deep, deep, 3)), same(deep, deep, 3), nn.InstanceNorm2d(deep))
+            Residual(*normalised(same(deep, deep, 3)), same(deep, deep, 3), instance_norm(deep))
             for _ in range(blocks)
         ),
         *normalised(nn.ConvTranspose2d(deep, 2 * width, 3, 2, 1, 1, bias=False)),
@@ -40,7 +45,7 @@ def published_discriminator(width: int) -> nn.Module:
     layers: list[nn.Module] = [nn.Conv2d(3, width, 4, 2, 1), nn.LeakyReLU(0.2)]
     for before, stride in ((width, 2), (2 * width, 2), (4 * width, 1)):
         convolution = nn.Conv2d(before, 2 * before, 4, stride, 1, bias=False)
-        layers += [convolution, nn.InstanceNorm2d(2 * before), nn.LeakyReLU(0.2)]
+        layers += [convolution, instance_norm(2 * before), nn.LeakyReLU(0.2)]
     return small_weights(nn.Sequential(*layers, nn.Conv2d(8 * width, 1, 4, 1, 1)))
 
 

@@ -10,7 +10,7 @@ from insuray.data.images import Images
 from insuray.hashing import random_stream
 from insuray.sources.source import Inputs, Source
 from insuray.store.steps import Output
-from insuray.training.augment import recolour, warp
+from insuray.training.augment import shift_hue, warp
 from insuray.training.device import to_pixels, to_signed
 
 
@@ -31,6 +31,6 @@ class Classical(Source):
             if self.transform != "hue":
                 images = warp(images, rng, self.degrees, self.zoom, self.shift, self.mirror)
             if self.transform != "geometric":
-                images = recolour(images, rng, self.hue)
+                images = shift_hue(images, rng, self.hue)
             changed.append(to_pixels(images))
         return real.with_layers(np.concatenate(changed))

@@ -168,7 +168,7 @@ class CycleGan(Gan):
             return CycleGame(
                 nn.ModuleList(self._generator() for _ in range(2)),
                 nn.ModuleList(discriminator(self.width) for _ in range(2)),
-                [ImagePool(self.pool, random_stream(seed, "pool", side)) for side in range(2)],
+                [ImagePool(self.pool) for _ in range(2)],
                 self.adversarial,
                 self.cycle_weight,
                 self.identity_weight,
@@ -189,7 +189,9 @@ class CycleGan(Gan):
 
         def batch(step: int) -> list[Tensor]:
             advance(1 / self.steps)
-            return [to_signed(pixels[order[step]]) for pixels, order in zip(images, orders, strict=True)]
+            real = [to_signed(pixels[order[step]]) for pixels, order in zip(images, orders, strict=True)]
+            rng = random_stream(seed, "pools", step)
+            return real + [torch.from_numpy(pool.places(step, len(real[0]), rng)) for pool in game.pools]
 
         def preview() -> list[Preview]:
             with device.autocast():

@@ -8,7 +8,7 @@ from torch import nn
 
 from insuray.data.images import Pixels, Rows
 from insuray.models import dcgan
-from insuray.models.backbones import Backbone
+from insuray.models.backbones import backbone_weights
 from insuray.models.classifier import Weights
 from insuray.settings import Location
 from insuray.sources.noise import NoiseGan
@@ -56,9 +56,7 @@ class Dcgan(NoiseGan):
 
     def files(self) -> Weights | None:
         remedy = "Set the source's weights to a folder that holds them, or its features to false."
-        return Backbone(model="resnet18", pretrained=self.features, weights=self.weights).pretrained_weights(
-            remedy
-        )
+        return backbone_weights("resnet18", self.weights, 0, remedy) if self.features else None
 
     def cost(self, size: int, classes: int) -> tuple[float, float]:
         seconds, stored = super().cost(size, classes)

@@ -44,16 +44,14 @@ class Arm:
 
     def without_source(self) -> Arm:
         """The same real images, and nothing else."""
-        control = replace(self, source=NO_SOURCE, settings=None)
-        return control if self.mix.mode == "replace" else control.all_real()
+        control = replace(self, source=NO_SOURCE, settings=None)._mixed(weight=None, finish=0.0)
+        return control if self.mix.mode == "replace" else control._mixed(ratio=0.0, count=None)
 
     def all_real(self) -> Arm:
-        return replace(
-            self,
-            source=NO_SOURCE,
-            settings=None,
-            mix=self.mix.model_copy(update={"ratio": 0.0, "count": None}),
-        )
+        return self.without_source()._mixed(ratio=0.0)
+
+    def _mixed(self, **changes: object) -> Arm:
+        return replace(self, mix=self.mix.model_copy(update=changes))
 
     def with_augment(self, augment: str) -> Arm:
         return replace(self, classifier=self.classifier.model_copy(update={"augment": augment}))

@@ -30,6 +30,7 @@ from insuray.study.sifting import Confidence, Delta, Novelty, Realism
 from insuray.study.steps import Fetch, Selection, Step
 from insuray.study.synthesis import Feed, Fit, Sample
 from insuray.study.trials import Model, Training, Trial
+from insuray.training.batches import Blend
 
 Counts = dict[str, int]
 _MOST_ROUNDS, _FEEDBACK_SCENES = 20, 16
@@ -56,14 +57,15 @@ class Planner:
         marked, classes, positive = arm.classifier.detects, self.dataset.classes, self.dataset.positive
         training = Training(
             arm.classifier,
-            self._pretrained(arm.classifier),
+            self._pretrained(arm.classifier, arm.size),
             classes,
             self._real(arm.size, self._subset(real, seed, fold), marked),
             seed,
             None if positive is None else classes.index(positive),
         )
         if arm.settings and any(synthetic.values()):
-            training = replace(training, synthetic=self.draw(arm, training, synthetic, fold))
+            draw = self.draw(arm, training, synthetic, fold)
+            training = replace(training, synthetic=draw, blend=Blend(arm.mix.weight, arm.mix.finish))
         return Trial(
             training,
             {split: self._real(arm.size, rows, marked) for split, rows in self._scored[fold].items()},
@@ -135,7 +137,9 @@ class Planner:
         assert source
         feed, gan = self._feed(arm, source, training, fold), source.generator()
         fit: Step | None = (
-            Fit(gan, replace(feed, source=gan), self._pretrained(gan)) if gan else self._pretrained(source)
+            Fit(gan, replace(feed, source=gan), self._pretrained(gan, arm.size))
+            if gan
+            else self._pretrained(source, arm.size)
         )
         aimed, may_leak = isinstance(source, Render) and source.feedback, arm.protocol == "paper"
         per_turn, even = Counter(self._labels[feed.real.rows].tolist()), arm.mix.mode == "fill"
@@ -225,9 +229,9 @@ class Planner:
     def _real(self, size: int, rows: Rows, marked: bool = False) -> Selection:
         return self.catalogue.select("real", self.dataset.items, size, rows, marked)
 
-    def _pretrained(self, network: Classifier | Source) -> Fetch | None:
+    def _pretrained(self, network: Classifier | Source, size: int) -> Fetch | None:
         """Kept by settings, since finding weights in a folder means reading them."""
-        if (key := digest(network.model_dump(mode="json"))) not in self._weights:
-            weights = network.files() if isinstance(network, Source) else network.pretrained_weights()
+        if (key := digest(network.model_dump(mode="json"), size)) not in self._weights:
+            weights = network.files() if isinstance(network, Source) else network.pretrained_weights(size)
             self._weights[key] = Fetch(weights) if weights else None
         return self._weights[key]

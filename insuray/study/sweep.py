@@ -21,6 +21,10 @@ class Mix(Settings):
     ratio: Share = Field(0.5, ge=0, le=100)
     count: int | None = Field(None, ge=1, le=100_000)
     """What `fill` brings each class up to."""
+    weight: Share | None = Field(None, gt=0, le=1)
+    """The synthetic images' share of a batch. The default is their share of the images."""
+    finish: Share = Field(0.0, ge=0, lt=1)
+    """The share of the steps, at the end, that see real images only."""
 
     @model_validator(mode="before")
     @classmethod

@@ -17,6 +17,7 @@ from insuray.models.classifier import Classifier
 from insuray.sources.source import Advance
 from insuray.store.steps import Output, nest, section
 from insuray.study.steps import Bench, Fetch, Lane, Selection, Step
+from insuray.training.batches import BY_COUNT, Blend
 from insuray.training.classifier import Lesson
 from insuray.training.device import Device, as_tensors, save_weights, seeded
 
@@ -45,18 +46,20 @@ class Training:
     seed: int
     positive: int | None
     synthetic: Supply | None = None
+    blend: Blend = BY_COUNT
 
     def identity(self) -> object:
         settings, weights = self.classifier.fingerprint(), self.weights and self.weights.name
         synthetic = self.synthetic.identity() if self.synthetic else None
-        return [settings, weights, self.classes, self.real.name, self.seed, synthetic]
+        blend = () if self.blend == BY_COUNT else self.blend
+        return [settings, weights, self.classes, self.real.name, self.seed, synthetic, *blend]
 
     def needs(self) -> list[Step | None]:
         return [self.weights, *(self.synthetic.needs() if self.synthetic else ())]
 
     def seconds(self, scored: int = 0) -> float:
-        images = self.classifier.steps * self.classifier.batch_size + scored / 3
-        return images * self.classifier.seconds_per_image(self.real.size)
+        passes = self.classifier.passes(len(self.real), len(self.synthetic or ()), scored)
+        return passes * self.classifier.seconds_per_image(self.real.size)
 
     def targets(self, images: Images) -> Rows:
         return np.searchsorted(self.classes, images.labels)
@@ -78,7 +81,7 @@ class Training:
             yield step, loss, network
 
     def teach(self, network: nn.Module, images: Images, n_real: int, advance: Advance) -> Iterator[float]:
-        lesson = Lesson(images, self.targets(images), n_real, self.seed, self.positive)
+        lesson = Lesson(images, self.targets(images), n_real, self.seed, self.positive, self.blend)
         for step, loss in enumerate(self.classifier.fit(network, lesson), 1):
             if not math.isfinite(loss):
                 raise FloatingPointError(f"the loss was {loss} at step {step}. Lower classifier.lr.")

@@ -12,9 +12,22 @@ _RGB_TO_YIQ = np.array([[0.299, 0.587, 0.114], [0.596, -0.274, -0.322], [0.211, 
 _YIQ_TO_RGB = np.linalg.inv(_RGB_TO_YIQ)
 
 
+Changes = NDArray[np.float32]
+"""For each image, a matrix and one more column that is added."""
+
+
 def standard(images: Tensor, rng: np.random.Generator, degrees: float = 20) -> Tensor:
     """`augment: standard`, the control that a synthetic source has to beat."""
-    return recolour(warp(images, rng, degrees), rng, hue=20, saturation=1.5, contrast=1.5, brightness=0.2)
+    return changed(images, *(_like(images, own) for own in standard_changes(len(images), rng, degrees)))
+
+
+def standard_changes(count: int, rng: np.random.Generator, degrees: float = 20) -> tuple[Changes, Changes]:
+    """All that is random in `standard`, for `changed` to carry out."""
+    return _views(count, rng, degrees), _colours(count, rng, 20, saturation=1.5, contrast=1.5, brightness=0.2)
+
+
+def changed(images: Tensor, views: Tensor, colours: Tensor) -> Tensor:
+    return _recoloured(_warped(images, views), colours)
 
 
 def warp(
@@ -26,34 +39,54 @@ def warp(
     mirror: bool = True,
 ) -> Tensor:
     """Turn, magnify by up to `zoom`, shift by a share of the side, and mirror each image at random."""
-    count = len(images)
+    return _warped(images, _like(images, _views(len(images), rng, degrees, zoom, shift, mirror)))
+
+
+def shift_hue(images: Tensor, rng: np.random.Generator, degrees: float) -> Tensor:
+    return _recoloured(images, _like(images, _colours(len(images), rng, degrees)))
+
+
+def _views(
+    count: int,
+    rng: np.random.Generator,
+    degrees: float,
+    zoom: float = 1.4,
+    shift: float = 0.125,
+    mirror: bool = True,
+) -> Changes:
     linear = _turns(rng, count, degrees) / rng.uniform(1, zoom, (count, 1, 1))
     if mirror:
         linear *= rng.choice([-1, 1], (count, 1, 2))
-    offset = rng.uniform(-2 * shift, 2 * shift, (count, 2, 1))
-    grid = F.affine_grid(_like(images, np.concatenate([linear, offset], 2)), list(images.shape), False)
+    return np.concatenate([linear, rng.uniform(-2 * shift, 2 * shift, (count, 2, 1))], 2, dtype=np.float32)
+
+
+def _warped(images: Tensor, views: Tensor) -> Tensor:
+    grid = F.affine_grid(views, list(images.shape), False)
     return F.grid_sample(images, grid, padding_mode="reflection", align_corners=False)
 
 
-def recolour(
-    images: Tensor,
+def _colours(
+    count: int,
     rng: np.random.Generator,
     hue: float,
     saturation: float = 1,
     contrast: float = 1,
     brightness: float = 0,
-) -> Tensor:
+) -> Changes:
     """Turn hue by up to so many degrees, scale saturation and contrast by up to a factor, add brightness.
 
     All four are linear in YIQ, so they take one 3×3 product per pixel.
     """
-    count = len(images)
     yiq = np.tile(np.eye(3), (count, 1, 1))
     yiq[:, 1:, 1:] = _turns(rng, count, hue) * saturation ** rng.uniform(-1, 1, (count, 1, 1))
     matrix = _YIQ_TO_RGB @ yiq @ _RGB_TO_YIQ * contrast ** rng.uniform(-1, 1, (count, 1, 1))
     lift = rng.uniform(-brightness, brightness, (count, 1, 1))
-    changed = torch.baddbmm(_like(images, lift), _like(images, matrix), images[:, :3].flatten(2))
-    return _with_marks(changed.clamp_(-1, 1).unflatten(2, images.shape[2:]), images)
+    return np.concatenate([matrix, lift.repeat(3, axis=1)], 2, dtype=np.float32)
+
+
+def _recoloured(images: Tensor, colours: Tensor) -> Tensor:
+    mixed = torch.baddbmm(colours[..., 3:], colours[..., :3], images[:, :3].flatten(2))
+    return _with_marks(mixed.clamp_(-1, 1).unflatten(2, images.shape[2:]), images)
 
 
 LOTS = 5
@@ -85,5 +118,5 @@ def _turns(rng: np.random.Generator, count: int, degrees: float) -> NDArray[np.f
     return np.stack([np.cos(angle), -np.sin(angle), np.sin(angle), np.cos(angle)], 1).reshape(count, 2, 2)
 
 
-def _like(images: Tensor, values: NDArray[np.float64]) -> Tensor:
+def _like(images: Tensor, values: Changes) -> Tensor:
     return torch.as_tensor(values, dtype=images.dtype, device=images.device)

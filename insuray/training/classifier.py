@@ -1,8 +1,8 @@
 """The classifier loop."""
 
 import math
-from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple, Self
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -15,7 +15,8 @@ from insuray.data.images import Images, Pixels, Rows
 from insuray.hashing import random_stream
 from insuray.settings import Settings
 from insuray.training import augment
-from insuray.training.batches import paired_batches
+from insuray.training.batches import BY_COUNT, Blend, paired_batches
+from insuray.training.descent import Rate, descend, replayed
 from insuray.training.device import Device, Precision, seeded, to_signed
 
 
@@ -32,6 +33,8 @@ class Recipe(Settings):
     evaluations: int = Field(5, ge=2, le=200)
     """How many evenly spaced scorings make that mean."""
     precision: Precision = "auto"
+    fixed: ClassVar[bool] = False
+    """Whether its steps can be `replayed`."""
 
     @model_validator(mode="after")
     def _tail_fits(self) -> Self:
@@ -66,6 +69,7 @@ class Lesson(NamedTuple):
     """The real images come first."""
     seed: int
     positive: int | None = None
+    blend: Blend = BY_COUNT
 
 
 def train(network: nn.Module, recipe: Recipe, lesson: Lesson) -> Iterator[float]:
@@ -73,34 +77,40 @@ def train(network: nn.Module, recipe: Recipe, lesson: Lesson) -> Iterator[float]
     device, rng = Device.find(recipe.precision), random_stream(lesson.seed, "augment")
     images, answers = device.hold(lesson.images.pixels), torch.tensor(lesson.targets, device=device.where)
 
-    def loss(rows: Tensor) -> Tensor:
+    def changes() -> Sequence[NDArray[np.float32]]:
+        return augment.standard_changes(recipe.batch_size, rng) if recipe.augment == "standard" else ()
+
+    def loss(rows: Tensor, *changes: Tensor) -> Tensor:
         batch = to_signed(images.index_select(0, rows))
-        if recipe.augment == "standard":
-            batch = augment.standard(batch, rng)
+        if changes:
+            batch = augment.changed(batch, *(own.to(device.where) for own in changes))
         with device.autocast():
             logits = network(batch.to(device.dtype, memory_format=torch.channels_last))
             return F.cross_entropy(logits, answers[rows])
 
-    return minimise(loss, network, recipe, lesson)
+    return minimise(loss, network, recipe, lesson, changes)
 
 
 def minimise(
-    loss_of: Callable[[Tensor], Tensor], network: nn.Module, recipe: Recipe, lesson: Lesson
+    loss_of: Callable[..., Tensor],
+    network: nn.Module,
+    recipe: Recipe,
+    lesson: Lesson,
+    draw: Callable[[], Sequence[NDArray[Any]]] = tuple,
 ) -> Iterator[float]:
-    """The loop of classifiers and detectors alike. `loss_of` takes the rows of a batch."""
-    device = Device.find(recipe.precision)
-    batches = paired_batches(
-        recipe.turns(lesson.targets), lesson.n_real, recipe.steps, recipe.batch_size, lesson.seed
-    )
+    """The loop of classifiers and detectors alike. `loss_of` takes a batch's rows, and what `draw` gives."""
+    device, turns = Device.find(recipe.precision), recipe.turns(lesson.targets)
+    batches = paired_batches(turns, lesson.n_real, recipe.steps, recipe.batch_size, lesson.seed, lesson.blend)
     optimizer = torch.optim.Adam(device.place(network).train().parameters(), fused=True)
+
+    def learn(rate: Rate, *inputs: Tensor) -> Tensor:
+        descend(optimizer, loss := loss_of(*inputs), rate)
+        return loss.detach()
+
+    take_step = replayed(learn, device, recipe.fixed)
     with seeded(lesson.seed, "dropout"):
         for step, rows in enumerate(torch.tensor(batches, device=device.where)):
-            loss = loss_of(rows)
-            optimizer.zero_grad()
-            loss.backward()
-            optimizer.param_groups[0]["lr"] = recipe.rate(step)
-            optimizer.step()
-            yield loss.item()
+            yield take_step(recipe.rate(step), rows, *map(torch.from_numpy, draw())).item()
 
 
 @torch.no_grad()

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from torch import Tensor, distributed, nn
 
 from insuray.settings import Settings
+from insuray.training.descent import Rate, descend, mean_over_workers, replayed
 from insuray.training.device import Device, Precision
 from insuray.training.resuming import NO_KEEPER, Keeper
 
@@ -52,7 +53,7 @@ class GanRecipe(Settings):
 
 
 class Game(Protocol):
-    """What sets one kind of GAN apart: its networks and its two losses."""
+    """What sets one kind of GAN apart: its networks and its two losses. Its steps are `replayed`."""
 
     generators: nn.ModuleList
     discriminators: nn.ModuleList
@@ -87,15 +88,16 @@ def play(
         recipe.optimizer(device.place(side)) for side in (game.generators, game.discriminators)
     )
     forging, judging = recipe.schedule()
-    keeper = keeper.of(generators=game.generators, discriminators=game.discriminators)
-    for step in keeper.of(forger=generator, judge=discriminator).steps(recipe.steps):
-        batches = map(draw, itertools.count(step * (forging + judging - 1)))
+    count = forging + judging - 1
+
+    def both_sides(rate: Rate, *parts: Tensor) -> Tensor:
+        batches = itertools.batched(parts, len(parts) // count, strict=True)
         game.discriminators.requires_grad_(False)
         for batch in itertools.islice(batches, forging):
             with device.autocast():
                 fake = game.forge(batch)
                 generator_loss = game.generator_loss(batch, fake)
-            descend(generator, generator_loss, recipe.rate(step))
+            descend(generator, generator_loss, rate)
         game.discriminators.requires_grad_(True)
         for update in range(judging):
             if update:
@@ -103,28 +105,11 @@ def play(
                     fake = game.forge(batch := next(batches))
             with device.autocast():
                 discriminator_loss = game.discriminator_loss(batch, [images.detach() for images in fake])
-            descend(discriminator, discriminator_loss, recipe.rate(step))
-        losses = torch.stack([generator_loss.detach(), discriminator_loss.detach()]).float()
-        yield step + 1, _mean_over_workers(losses)
+            descend(discriminator, discriminator_loss, rate)
+        return torch.stack([generator_loss.detach(), discriminator_loss.detach()]).float()
 
-
-def descend(optimizer: torch.optim.Optimizer, loss: Tensor, rate: float) -> None:
-    optimizer.zero_grad()
-    loss.backward()
-    (group,) = optimizer.param_groups
-    if distributed.is_initialized():
-        # Averaged here, not by DistributedDataParallel, whose ranks drift apart without an error when a
-        # network is frozen for the other side's step.
-        gradients = [parameter.grad for parameter in group["params"]]
-        mean = _mean_over_workers(torch.cat([gradient.flatten() for gradient in gradients]))
-        for gradient, part in zip(gradients, mean.split([g.numel() for g in gradients]), strict=True):
-            gradient.copy_(part.view(gradient.shape))
-    group["lr"] = rate
-    optimizer.step()
-
-
-def _mean_over_workers(values: Tensor) -> Tensor:
-    if distributed.is_initialized():
-        distributed.all_reduce(values)
-        values /= distributed.get_world_size()
-    return values
+    take_step = replayed(both_sides, device, fixed=True)
+    keeper = keeper.of(generators=game.generators, discriminators=game.discriminators)
+    for step in keeper.of(forger=generator, judge=discriminator).steps(recipe.steps):
+        parts = [part for number in range(count) for part in draw(step * count + number)]
+        yield step + 1, mean_over_workers(take_step(recipe.rate(step), *parts))

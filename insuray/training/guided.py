@@ -24,14 +24,12 @@ class GuidedGame(NoiseGame):
     templates: Tensor
 
     def generator_loss(self, batch: Sequence[Tensor], fake: Sequence[Tensor]) -> Tensor:
-        return self._entropy(fake[0], Batch(*batch).targets, real=torch.tensor(True))
+        return self._entropy(fake[0], Batch(*batch).targets, real=fake[0].new_ones((), dtype=torch.bool))
 
     def discriminator_loss(self, batch: Sequence[Tensor], fake: Sequence[Tensor]) -> Tensor:
         images, targets, _, lots = batch
         kept = (lots[:, -1] + 1) / 2 >= self.flip
-        return self._entropy(images, targets, kept) + self._entropy(
-            fake[0], targets, real=torch.tensor(False)
-        )
+        return self._entropy(images, targets, kept) + self._entropy(fake[0], targets, torch.zeros_like(kept))
 
     def _entropy(self, images: Tensor, targets: Tensor, real: Tensor) -> Tensor:
         """−log p where the target is real, and −log(1 − p) where it is not."""

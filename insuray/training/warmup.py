@@ -15,8 +15,9 @@ from insuray.data.images import Rows
 from insuray.hashing import derive_seed, random_stream
 from insuray.models.dcgan import NOISE, Generator
 from insuray.training.batches import paired_batches
+from insuray.training.descent import descend
 from insuray.training.device import Device, to_signed
-from insuray.training.gan import descend, own_share
+from insuray.training.gan import own_share
 from insuray.training.resuming import Keeper, Stream
 
 _COMPONENTS, _JITTER, _RATE, _THUMBNAIL = 24, 0.2, 5e-3, 16
