@@ -17,7 +17,7 @@ from unittest import mock
 import numpy as np
 import torch
 
-from insuray.data.images import encode_png
+from insuray.data.decoding import encode_png
 from insuray.training.device import Device, to_signed
 
 CYCLEGAN = "pytorch-CycleGAN-and-pix2pix", "--model cycle_gan"

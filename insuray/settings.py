@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer, ValidationInfo, field_validator
 
@@ -13,7 +13,11 @@ from insuray.store.mirror import mirror_of, origin_of
 class Settings(BaseModel):
     """One value for each setting. Axes are expanded before a section is validated."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+    plugin: ClassVar[str] = ""
+    """For a user's own class, a name that changes with its file."""
 
     @field_validator("*", mode="before")
     @classmethod
@@ -24,7 +28,8 @@ class Settings(BaseModel):
 
     def fingerprint(self, *without: str) -> dict[str, Any]:
         """The settings as they enter a step's name. Files enter by their content, so paths are left out."""
-        return {key: _without_paths(value) for key, value in self.model_dump(exclude=set(without)).items()}
+        values = self.model_dump(exclude=set(without)) | ({"plugin": self.plugin} if self.plugin else {})
+        return {key: _without_paths(value) for key, value in values.items()}
 
     def paths(self) -> Iterator[Path]:
         """All that it names, at any depth."""

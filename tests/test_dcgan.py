@@ -8,7 +8,8 @@ import torch
 from support import DCGAN, GAN, picture, write_image
 from torch import nn
 
-from insuray.data.images import Images, decode
+from insuray.data.decoding import decode
+from insuray.data.images import Images
 from insuray.errors import UserError
 from insuray.handover.generate import open_generator, write_images
 from insuray.models.dcgan import NOISE, Features, Generator

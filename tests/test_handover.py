@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from conftest import Lab
 
-from insuray.data.images import decode, resize
+from insuray.data.decoding import decode, resize
 from insuray.errors import UserError
 from insuray.handover.export import open_model, write_export
 from insuray.store.files import Folder

@@ -12,7 +12,8 @@ from cameras import thermal_picture
 from support import picture, write_image
 
 from insuray.cli.reading import open_reader
-from insuray.data.images import Box, decode
+from insuray.data.decoding import decode
+from insuray.data.images import Box
 from insuray.errors import UserError
 from insuray.thermal.numbers import find_numbers
 from insuray.thermal.reader import Reader

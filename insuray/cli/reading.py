@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from insuray.cli.writing import tracked
+import numpy as np
+
+from insuray.cli.writing import check_outputs, tracked
+from insuray.data.decoding import resize
 from insuray.data.images import Box, Pixels
 from insuray.data.listing import list_images
 from insuray.errors import UserError, some, suggest
-from insuray.report.sheets import MOST, check_sheet_name
+from insuray.report.sheets import MOST
 from insuray.thermal import survey
 from insuray.thermal.alphabet import DIGITS
 from insuray.thermal.reader import Reader
@@ -34,7 +37,8 @@ def open_reader(model: str | None, regions: Sequence[str]) -> Reader:
         )
 
     def judge(glyphs: Pixels) -> list[tuple[str, float]]:
-        return [(trained.classes[own.argmax()], float(own.max())) for own in trained.predict(glyphs)]
+        answers = trained.predict(np.stack([resize(glyph, trained.size) for glyph in glyphs]))
+        return [(trained.classes[own.argmax()], float(own.max())) for own in answers]
 
     return Reader(judge=judge, regions=named)
 
@@ -47,16 +51,8 @@ def read_pictures(
     sheet: Path | None,
     as_json: bool,
 ) -> None:
-    if not (files := list_images(paths)):
-        raise UserError(f"{some(paths)} holds no images.")
-    if out:
-        from insuray.store.spreadsheets import check_table_name
-
-        check_table_name(out)
-    if sheet:
-        check_sheet_name(sheet)
-        if sheet.resolve() in {path.resolve() for path in paths}:
-            raise UserError(f"--sheet would write over {sheet}, which is to be read. Name another file.")
+    files = list_images(paths)
+    check_outputs(paths, out, sheet)
     pictures = list(tracked(survey.survey(reader, files), len(files), "Reading"))
     if out:
         survey.write_readouts(pictures, threshold, out)

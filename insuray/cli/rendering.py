@@ -7,7 +7,7 @@ import torch
 
 from insuray.cli.writing import require_empty, written
 from insuray.data.images import Item, decode_all
-from insuray.data.listing import is_image, list_files
+from insuray.data.listing import list_images
 from insuray.errors import UserError
 from insuray.sources.render.files import USUAL_CLASSES, write_renders
 from insuray.sources.render.shots import Shots
@@ -36,10 +36,7 @@ def render_folder(
     if settings.background != "auto" and (settings.background == "real") != bool(backgrounds):
         raise UserError("background=real and --backgrounds FOLDER go together. Give both, or neither.")
     require_empty(out)
-    files = list(filter(is_image, list_files(backgrounds))) if backgrounds else []
-    if backgrounds and not files:
-        raise UserError(f"{backgrounds} holds no images.")
-    real = decode_all([Item.of_file(file, file.parent, "") for file in files], size)
+    real = decode_all(Item.of_files(list_images([backgrounds]), backgrounds) if backgrounds else [], size)
     torch.set_num_threads(1)  # Each operation is too small to share.
     return written(
         write_renders(out, settings, classes, count, size, seed, real), count * len(classes), "Rendering"

@@ -5,12 +5,24 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from insuray.errors import UserError
+from insuray.report.sheets import check_sheet_name
 from insuray.store.files import Folder
 
 
 def require_empty(out: str | Path) -> None:
     if Folder.at(out).entries():
         raise UserError(f"{out} is not empty. Name another folder.")
+
+
+def check_outputs(inputs: Iterable[Path], table: Path | None, sheet: Path | None) -> None:
+    if table:
+        from insuray.store.spreadsheets import check_table_name  # It imports pandas.
+
+        check_table_name(table)
+    if sheet:
+        check_sheet_name(sheet)
+        if sheet.resolve() in {path.resolve() for path in inputs}:
+            raise UserError(f"--sheet would write over {sheet}, which is to be read. Name another file.")
 
 
 def tracked[Item](items: Iterable[Item], total: int | None, title: str) -> Iterable[Item]:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from insuray.data.frames import as_photo
 from insuray.data.images import Box
+from insuray.data.labels import as_photos, require_one_spelling
 from insuray.data.listed import read_listed
 from insuray.data.listing import is_image
 from insuray.data.shapes import Drawings, parse_box
@@ -13,15 +13,14 @@ from insuray.errors import UserError, some
 
 def read_boxes(table: Path, root: Path, files: Sequence[Path]) -> tuple[Drawings, list[str]]:
     """The boxes, and notes. There are none if the table's `content` shows it to be about other photos."""
-    photos = [as_photo(file, root) for file in files if is_image(file)]
+    photos = as_photos([*filter(is_image, files)], root)
     boxes: Drawings = {}
     lacking: list[dict[str, str]] = []
-    spellings: dict[str, str] = {}
-    for place, row, photo in read_listed(table, ["label", *Box._fields], photos):
+    rows = list(read_listed(table, ["label", *Box._fields], photos))
+    require_one_spelling((place, row["label"]) for place, row, _ in rows)
+    for place, row, photo in rows:
         if not row["label"]:
             raise UserError(f"{place}, has no label. Name the box's class.")
-        if (first := spellings.setdefault(row["label"].casefold(), row["label"])) != row["label"]:
-            raise UserError(f"{place}, has '{row['label']}' where others have '{first}'. Spell them alike.")
         box = parse_box(place, row["label"], {side: row[side] for side in Box._fields})
         if photo:
             boxes.setdefault(root / photo.path, []).append(box)

@@ -1,6 +1,6 @@
 """The grouped, split set of images that a study runs on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,11 +8,12 @@ import pandas as pd
 
 from insuray.data.duplicates import THUMBNAIL, find_copies, find_twins
 from insuray.data.groups import listed_links, merge_groups, name_groups
-from insuray.data.images import Images, Item, Rows, load_images
+from insuray.data.images import Box, Images, Item, Rows, load_images, load_sizes
 from insuray.data.marks import attach_masks
 from insuray.data.reading import Reader, Reading, choose_positive
-from insuray.data.section import Data, HeldOut
-from insuray.data.splits import EXCLUDED, FOLDS, UNUSED, complete_split, deal
+from insuray.data.repeats import find_repeats
+from insuray.data.section import EXCLUDED, FOLDS, UNUSED, Data, HeldOut
+from insuray.data.splits import complete_split, deal
 from insuray.errors import UserError, some
 
 
@@ -22,6 +23,10 @@ class Dataset:
     table: pd.DataFrame
     """A row for each item: `image`, `path`, `label`, `group`, `split`, `fold` and `id`."""
     thumbnails: Images
+    sizes: Rows
+    """The width and height of each item."""
+    objects: Mapping[str, Sequence[Box]]
+    """If the items were cut around boxes: those of each photo."""
     classes: tuple[str, ...]
     positive: str | None
     """The class whose F-measure is reported. Without one, it is the mean over classes."""
@@ -90,6 +95,12 @@ def split_items(reading: Reading, data: Data, reader: Reader) -> Dataset:
     groups = merge_groups(named, (find_twins if reading.alike else find_copies)(thumbnails, thumbnails))
     if joined := len(set(named)) - len(set(groups)):
         notes.append(f"{joined} groups hold a copy of an image in another group, and were joined to it.")
+    if reading.objects:
+        rows = [row for row, item in enumerate(items) if item.box and item.label == positive]
+        repeats, before = find_repeats([items[row] for row in rows], reader.store), len(set(groups))
+        groups = merge_groups(groups, [(rows[one], rows[other]) for one, other in repeats])
+        if joined := before - len(set(groups)):
+            notes.append(f"{joined} groups show an object that another group shows, and were joined to it.")
     table = _split(items, groups, data)
     if leaks := table["image"][table["split"] == EXCLUDED].tolist():
         notes.append(
@@ -100,6 +111,8 @@ def split_items(reading: Reading, data: Data, reader: Reader) -> Dataset:
         items,
         table,
         thumbnails,
+        load_sizes(items, reader.store),
+        reading.objects or {},
         classes,
         positive,
         data.folds or 1,
@@ -116,13 +129,13 @@ def _read_held_out(
     """Items, groups and notes. Names start with the split's, as two folders may number files alike."""
     key = "data.validation" if split == "val" else f"data.tests.{split}"
     assert held_out.path
-    items, notes, _, alike = reader.read(held_out.path)
+    items, notes, _, alike, _ = reader.read(held_out.path)
     if unknown := sorted({item.label for item in items} - set(classes)):
         raise UserError(
             f"{key} has the class {some(unknown)}, which the training data lacks. "
             f"Name its folders after the classes: {some(classes, 20)}."
         )
-    if not held_out.group and not items[0].box and not alike:
+    if not (held_out.group or items[0].group or items[0].box or alike):
         notes.append(f"No groups are known in {key}, so each file counts as a scene of its own.")
     groups = [f"{split}:{group}" for group in name_groups(items, held_out.group, f"{key}.group")]
     return [replace(item, image=f"{split}:{item.image}", split=split) for item in items], groups, notes

@@ -3,39 +3,47 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from insuray.data.files import relative
 from insuray.data.images import Item
-from insuray.data.listing import is_image, list_files, list_folders
+from insuray.data.labels import Label, Labels, labelled_items
+from insuray.data.listing import is_image, list_folders, split_named
 from insuray.errors import UserError, some
 
-_SPLITS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation"), "val"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
+
+def folder_labels(root: Path, files: Sequence[Path]) -> Labels:
+    """Empty if there are no class folders."""
+    split = any(split_named(folder.name) for folder in list_folders(root))
+    labels = {}
+    for file in filter(is_image, files):
+        *folders, _ = relative(file, root).split("/")
+        if len(folders) > split and (not split or split_named(folders[0])):
+            labels[file] = Label(folders[split], split_named(folders[0]) if split else None)
+    return labels
 
 
-def split_named(folder: str) -> str | None:
-    return _SPLITS.get(folder.lower())
+def empty_classes(root: Path, labels: Labels) -> list[Path]:
+    parents = [folder for folder in list_folders(root) if split_named(folder.name)] or [root]
+    filled = {(label.name, label.split) for label in labels.values()}
+    return [
+        folder
+        for parent in parents
+        for folder in list_folders(parent)
+        if (folder.name, split_named(parent.name) if parent != root else None) not in filled
+    ]
 
 
-def read_folders(root: Path, files: Sequence[Path]) -> tuple[list[Item], list[str]]:
+def read_folders(
+    root: Path, files: Sequence[Path], labels: Labels | None = None
+) -> tuple[list[Item], list[str]]:
     """The images in `root`'s class folders, and notes on those of its `files` that are not among them."""
-    splits = {folder: split for folder in list_folders(root) if (split := split_named(folder.name))}
-    parents: dict[Path, str | None] = {**splits} or {root: None}
-    items = []
-    for parent, split in parents.items():
-        for folder in list_folders(parent):
-            images = list(filter(is_image, list_files(folder)))
-            if not images:
-                raise UserError(f"The class folder {folder} holds no images. Add some, or remove the folder.")
-            items += [Item.of_file(file, root, folder.name, split) for file in images]
-    if not items:
+    labels = labels or folder_labels(root, files)
+    for folder in empty_classes(root, labels):
+        raise UserError(f"The class folder {folder} holds no images. Add some, or remove the folder.")
+    if not labels:
         raise UserError(
-            f"{root} holds no class folders. Put the images of each class in a folder named after it, "
-            "such as insulator/ and background/."
+            f"{root} holds no class folders and no labels. Put the images of each class in a folder named "
+            "after it, such as insulator/ and background/."
         )
-    read = {item.content for item in items}
-    unused = [file.relative_to(root).as_posix() for file in files if file not in read]
-    return items, [f"Not read from {root.name}, being no image in a class folder: {some(unused)}."] * bool(
-        unused
-    )
+    unused = [relative(file, root) for file in files if file not in labels]
+    note = f"Not read from {root.name}, being no image in a class folder: {some(unused)}."
+    return labelled_items(root, labels), [note] * bool(unused)

@@ -1,16 +1,16 @@
 """The size of each photo, where it is padded with black, and where a crop can be placed in it."""
 
+import math
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from insuray.data.folders import split_named
-from insuray.data.images import Box, Item, Outline, Pixels, decode, unreadable
+from insuray.data.decoding import decode, orientation, unreadable
+from insuray.data.images import Box, Item, Outline, Pixels
 from insuray.data.shapes import Shape
 from insuray.errors import UserError
 from insuray.hashing import digest
@@ -42,8 +42,37 @@ class Frame:
             )
         return inside
 
-    def outlines(self, shapes: Iterable[Shape]) -> tuple[Outline, ...]:
-        return tuple(shape.outline(self.width, self.height) for shape in shapes if len(shape.points) > 2)
+    def upright(self, shapes: Sequence[Shape]) -> list[Shape]:
+        """Some tools ignore EXIF, and draw on the pixels as they are stored. The stated size tells."""
+        stated = next((shape.canvas for shape in shapes if shape.canvas), None)
+        if not stated or stated == (self.width, self.height):
+            return list(shapes)
+        if stated == (self.height, self.width) and (turn := orientation(self.photo.content)) > 4:
+            return [
+                shape._replace(
+                    points=tuple(
+                        (self.width - y if turn in (6, 7) else y, self.height - x if turn in (7, 8) else x)
+                        for x, y in shape.points
+                    )
+                )
+                for shape in shapes
+            ]
+        if math.isclose(
+            max(stated) / min(stated), max(self.width / self.height, self.height / self.width), rel_tol=0.01
+        ):
+            raise UserError(
+                f"{self.photo.path} is {self.width}×{self.height}, but its boxes were drawn on "
+                f"{stated[0]}×{stated[1]}. If it was resized or turned since, bring back the original. "
+                "If not, correct the stated size."
+            )
+        return list(shapes)
+
+    def objects(self, shapes: Iterable[Shape], name: str) -> list[Box]:
+        return list(dict.fromkeys(self.box(shape) for shape in shapes if shape.name == name))
+
+    def outlines(self, shapes: Iterable[Shape], name: str) -> tuple[Outline, ...]:
+        polygons = (shape for shape in shapes if shape.name == name and len(shape.points) > 2)
+        return tuple(shape.outline(self.width, self.height) for shape in polygons)
 
     def crop(self, label: str, box: Box) -> Item:
         name = f"{self.photo.path}#{','.join(map(str, box))}"
@@ -68,8 +97,10 @@ class Frame:
     def clear_place(
         self, width: int, height: int, objects: Sequence[Box], rng: np.random.Generator
     ) -> Box | None:
+        return self.first_clear(self.places(width, height, rng), objects)
+
+    def first_clear(self, places: Places, objects: Sequence[Box]) -> Box | None:
         """One that touches no object, and is not padding, which would give its class away."""
-        places = self.places(width, height, rng)
         clear = places[~shown(objects, places).any(axis=0) & (self.padded(places) == 0)]
         return Box(*clear[0].tolist()) if len(clear) else None
 
@@ -79,13 +110,6 @@ def shown(objects: Sequence[Box], places: Places) -> NDArray[np.float64]:
     boxes = np.reshape(objects, (-1, 1, 4))
     common = np.minimum(boxes[..., 2:], places[:, 2:]) - np.maximum(boxes[..., :2], places[:, :2])
     return np.asarray(common.clip(0).prod(axis=2) / (boxes[..., 2:] - boxes[..., :2]).prod(axis=2))
-
-
-def as_photo(file: Path, root: Path) -> Item:
-    """With no class yet, and in any split that its folders name."""
-    return Item.of_file(
-        file, root, "", next(filter(None, map(split_named, file.relative_to(root).parent.parts)), None)
-    )
 
 
 def measure_frames(photos: Sequence[Item], store: Store) -> list[Frame]:
@@ -98,7 +122,7 @@ def measure_frames(photos: Sequence[Item], store: Store) -> list[Frame]:
 
     def measure_all() -> Output:
         with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-            measured = list(pool.map(measure, photos))
+            measured = list(pool.map(measure, photos, buffersize=64))
         return {
             name: np.array([pair[at] for pair in measured]) for at, name in enumerate(("size", "padding"))
         }

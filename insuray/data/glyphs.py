@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from insuray.data.frames import as_photo
-from insuray.data.images import Item, decode, encode_png, unreadable
+from insuray.data.decoding import decode, encode_png, unreadable
+from insuray.data.images import Item
+from insuray.data.labels import as_photos
 from insuray.data.listed import columns_of, read_listed
 from insuray.data.listing import is_image
 from insuray.errors import UserError, some
@@ -39,9 +40,7 @@ def read_glyphs(root: Path, files: Sequence[Path], table: Path, store: Store) ->
     """The glyphs, and notes. Their labels come from the table alone."""
     values: dict[Item, dict[str, str]] = {}
     lacking = []
-    for place, cells, picture in read_listed(
-        table, [], [as_photo(file, root) for file in files if is_image(file)]
-    ):
+    for place, cells, picture in read_listed(table, [], as_photos([*filter(is_image, files)], root)):
         if picture:
             values[picture] = {
                 column: _labels(place, cells[column]) for column in _ROLES if cells.get(column)

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from insuray.data.images import Pixels, resize
+from insuray.data.decoding import resize
+from insuray.data.images import Pixels
 
 _SIZE, _COLOURS, _DIRECTIONS = 64, 16, 8
 _LIGHTNESS = 0.4

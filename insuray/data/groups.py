@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from insuray.data.images import Item
@@ -11,7 +12,15 @@ from insuray.errors import UserError, some
 
 
 def name_groups(items: Sequence[Item], pattern: re.Pattern[str] | None, key: str) -> list[str]:
-    """Each item's group: what `pattern` captures from its file name, or else its file."""
+    """Each item's group: what `pattern` captures from its file name, or else its file.
+
+    Groups that a manifest gave come first, and the pattern can only join them.
+    """
+    if any(item.group for item in items):
+        given = [item.group or item.path for item in items]
+        matched = name_groups([replace(item, group=None) for item in items], pattern, key)
+        firsts: dict[str, int] = {}
+        return merge_groups(given, [(firsts.setdefault(name, row), row) for row, name in enumerate(matched)])
     if pattern is None:
         return [item.path for item in items]
     matches = [pattern.search(PurePosixPath(item.path).name) for item in items]

@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from insuray.errors import UserError, some
-from insuray.hashing import digest, digest_bytes
+from insuray.data.decoding import Pixels as Pixels
+from insuray.data.decoding import decode, dimensions, resize, unreadable
+from insuray.data.files import content_ids, relative
+from insuray.hashing import digest
 from insuray.store.steps import Store
 
-Pixels = NDArray[np.uint8]
-"""RGB, channels last."""
 Rows = NDArray[np.intp]
 
 
@@ -58,15 +58,18 @@ class Item:
     box: Box | None = None
     split: str | None = None
     """The split that the user put it in."""
+    group: str | None = None
+    """The group that a table put it in."""
     boxes: tuple[Box, ...] = ()
     """In a tile, its objects, or else one place where an object could be. In pixels of the photo."""
     outlines: tuple[Outline, ...] = ()
     mask: Path | None = None
 
     @classmethod
-    def of_file(cls, file: Path, root: Path, label: str, split: str | None = None) -> Self:
-        path = file.relative_to(root).as_posix()
-        return cls(path, path, label, file, digest_bytes(read_bytes(file)), split=split)
+    def of_files(cls, files: Sequence[Path], root: Path, label: str = "") -> list[Self]:
+        paths = [relative(file, root) for file in files]
+        ids = content_ids(root, files)
+        return [cls(path, path, label, file, own) for path, file, own in zip(paths, files, ids, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -119,44 +122,6 @@ def first_of_each(labels: NDArray[np.str_], counts: Mapping[str, int]) -> Rows:
     )
 
 
-def read_bytes(content: Path | bytes) -> bytes:
-    try:
-        return content.read_bytes() if isinstance(content, Path) else content
-    except OSError as error:
-        raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from error
-
-
-def read_text(file: Path) -> str:
-    try:
-        return read_bytes(file).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise UserError(f"{file} is not text in UTF-8. Save it as that.") from error
-
-
-def decode(content: Path | bytes) -> Pixels | None:
-    """An upright 8-bit RGB image, or None if the file holds none."""
-    try:
-        pixels = cv2.imdecode(np.frombuffer(read_bytes(content), np.uint8), cv2.IMREAD_COLOR_RGB)
-    except cv2.error:
-        return None
-    return None if pixels is None else np.asarray(pixels, np.uint8)
-
-
-def encode_png(pixels: Pixels) -> bytes:
-    """Of an RGB or a grey image."""
-    return cv2.imencode(".png", pixels[..., ::-1] if pixels.ndim == 3 else pixels)[1].tobytes()
-
-
-def unreadable(files: Sequence[object]) -> UserError:
-    return UserError(f"Cannot decode {some(files)}: damaged, or not an image. Replace or remove the file.")
-
-
-def resize(pixels: Pixels, size: int) -> Pixels:
-    shrinks = min(pixels.shape[:2]) >= size
-    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(pixels, (size, size), interpolation=method), np.uint8)
-
-
 def load_images(items: Sequence[Item], size: int, store: Store) -> Images:
     """The items at `size` × `size`. They are decoded once and then kept in the store."""
     ids = [item.id for item in items]
@@ -174,17 +139,30 @@ def decode_all(items: Sequence[Item], size: int) -> Pixels:
     def scale(item: Item, photo: Pixels, place: Pixels) -> None:
         place[:] = resize(photo[item.box.region] if item.box else photo, size)
 
-    return fill_by_file(items, (size, size, 3), scale)
+    return fill_by_file(items, (size, size, 3), scale, size)
+
+
+def load_sizes(items: Sequence[Item], store: Store) -> Rows:
+    """The width and height of each item, as it was before any resizing."""
+
+    def measure(item: Item) -> tuple[int, int]:
+        return (item.box.width, item.box.height) if item.box else dimensions(item.content) or (0, 0)
+
+    name = f"sizes-{digest([item.id for item in items])}"
+    return store.cached(name, lambda: {"sizes": np.array([*map(measure, items)])})["sizes"]
 
 
 def fill_by_file(
-    items: Sequence[Item], shape: tuple[int, ...], draw: Callable[[Item, Pixels, Pixels], None]
+    items: Sequence[Item], shape: tuple[int, ...], draw: Callable[[Item, Pixels, Pixels], None], size: int = 0
 ) -> Pixels:
-    """An array for each item, which `draw` fills in from the item's whole photo."""
+    """An array for each item, which `draw` fills in from the item's whole photo.
+
+    If that is only to be resized to `size`, and no crop is cut from it, it may come already shrunk.
+    """
     pixels = np.zeros((len(items), *shape), np.uint8)
 
     def fill(rows: list[int]) -> bool:
-        photo = decode(items[rows[0]].content)
+        photo = decode(items[rows[0]].content, 0 if any(items[row].box for row in rows) else size)
         if photo is None:
             return False
         for row in rows:
@@ -194,7 +172,7 @@ def fill_by_file(
     # The crops of one photo are neighbours, and share its decoding.
     files = [list(rows) for _, rows in itertools.groupby(range(len(items)), lambda row: items[row].content)]
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-        decoded = list(pool.map(fill, files))
+        decoded = list(pool.map(fill, files, buffersize=64))
     if not all(decoded):
         raise unreadable([items[rows[0]].content for rows, ok in zip(files, decoded, strict=True) if not ok])
     return pixels

@@ -1,5 +1,6 @@
-"""Reads a CSV table whose rows each speak of one of the data's files."""
+"""Reads a CSV or Parquet table whose rows each speak of one of the data's files."""
 
+import contextlib
 import csv
 import io
 import re
@@ -8,9 +9,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
-from insuray.data.images import Item, read_bytes, read_text
+from pyarrow import ArrowInvalid, parquet
+
+from insuray.data.files import read_bytes, read_text
+from insuray.data.images import Item
 from insuray.errors import UserError, some
 from insuray.hashing import digest_bytes
+
+_SYNONYMS = {
+    "path": ("filepath", "file_path", "image_path", "filename", "file_name", "file", "image_name", "image"),
+    "label": ("class", "class_name", "category"),
+    "left": ("xmin",),
+    "top": ("ymin",),
+    "right": ("xmax",),
+    "bottom": ("ymax",),
+}
 
 
 def read_listed(
@@ -25,7 +38,7 @@ def read_listed(
     for photo in map(_whole, {item.path: item for item in items}.values()):
         by_content[photo.id] = photo
         by_name[Path(photo.path).name].append(photo)
-    for line, row in _rows(file, ["path", *columns]):
+    for line, row in read_rows(file, ["path", *columns]):
         if row.get("content"):
             found = [by_content[row["content"]]] if row["content"] in by_content else []
         else:
@@ -45,31 +58,47 @@ def _whole(item: Item) -> Item:
 
 
 def columns_of(file: Path) -> set[str]:
-    """Those of the first line that names `path`. They tell what a table is, even one that will be refused."""
-    start = read_bytes(file)[:2000].decode(errors="ignore").replace("\0", "")
-    lines = ({_column(cell) for cell in re.split(r"[,;\t]", line)} for line in start.splitlines())
+    """Those of the first line that names a path. They tell what a table is, even one that will be refused."""
+    if file.suffix.lower() == ".parquet":
+        with contextlib.suppress(OSError, ArrowInvalid):
+            return set(_columns(parquet.read_schema(file).names))
+    start = read_bytes(file, 2000).decode(errors="ignore").replace("\0", "")
+    lines = (set(_columns(re.split(r"[,;\t]", line))) for line in start.splitlines())
     return next((names for names in lines if "path" in names), set())
 
 
-def _column(heading: str) -> str:
-    """`Scale Max` and `scale-max` are `scale_max`."""
-    return "_".join(re.findall(r"\w+", heading.lower()))
+def _columns(headings: Iterable[str]) -> list[str]:
+    """`Scale Max` and `scale-max` are `scale_max`, and `filename` is `path` unless there is one."""
+    names = ["_".join(re.findall(r"\w+", heading.lower())) for heading in headings]
+    for usual, others in _SYNONYMS.items():
+        if usual not in names and (other := next((own for own in others if own in names), None)):
+            names[names.index(other)] = usual
+    return names
 
 
-def _rows(file: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
-    text = read_text(file)
-    try:
-        delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-        lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
-    except csv.Error as error:
-        raise UserError(f"{file} is not CSV in UTF-8. Save it as that.") from error
-    header = [_column(name) for name in lines[0][1]] if lines else []
+def read_rows(file: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
+    """The number and the cells of each line that is not blank."""
+    lines = [(at, [cell.strip() for cell in row]) for at, row in _lines(file) if "".join(row).strip()]
+    header = _columns(lines[0][1]) if lines else []
     if not set(columns) <= set(header):
         raise UserError(f"The first line of {file} should name the columns {', '.join(columns)}.")
     return [
         (line, dict.fromkeys(header, "") | dict(zip(header, row, strict=False))) for line, row in lines[1:]
     ]
+
+
+def _lines(file: Path) -> list[tuple[int, list[str]]]:
+    try:
+        if file.suffix.lower() == ".parquet":
+            table = parquet.read_table(file)
+            rows = (["" if cell is None else str(cell) for cell in row.values()] for row in table.to_pylist())
+            return list(enumerate([table.column_names, *rows]))
+        text = read_text(file)
+        delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+        return [(reader.line_num, row) for row in reader]
+    except (csv.Error, ArrowInvalid) as error:
+        raise UserError(f"{file} is neither Parquet nor CSV in UTF-8. Save it as one of those.") from error
 
 
 def _ends_alike(these: Sequence[str], those: Sequence[str]) -> bool:

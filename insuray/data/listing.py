@@ -2,12 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from insuray.errors import UserError
+from insuray.errors import UserError, some
 
 IMAGE_SUFFIXES = {".bmp", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+MOST_FILES = 2_000_000
+_SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
 _LITTER = {"__macosx", "desktop.ini", "thumbs.db"}
 
 
@@ -23,15 +29,24 @@ def list_files(folder: Path) -> list[Path]:
     files: list[Path] = []
     for parent, folders, names in os.walk(folder, followlinks=True, onerror=_refuse):
         folders[:] = _visible(folders)
-        files += (Path(parent, name) for name in _visible(names))
+        if Path(parent).is_symlink() and Path(parent).parent.resolve().is_relative_to(Path(parent).resolve()):
+            raise UserError(f"{parent} is a link to a folder that holds it. Remove the link.")
+        if len(files) + len(names) > MOST_FILES:
+            raise UserError(f"{folder} holds over {MOST_FILES:,} files, the limit. Name a folder within it.")
+        files += (Path(f"{parent}/{name}") for name in _visible(names))
     return files
 
 
-def list_images(paths: Iterable[Path]) -> list[Path]:
+def list_images(paths: Sequence[Path]) -> list[Path]:
     """The files that were named, and the images in the folders that were."""
-    return [
-        file for path in paths for file in (filter(is_image, list_files(path)) if path.is_dir() else [path])
-    ]
+    listed = (filter(is_image, list_files(path)) if path.is_dir() else [path] for path in paths)
+    if not (files := [file for own in listed for file in own]):
+        raise UserError(f"{some(paths)} holds no images.")
+    return files
+
+
+def split_named(word: str) -> str | None:
+    return _SPLITS.get(word.lower())
 
 
 def list_folders(folder: Path) -> list[Path]:

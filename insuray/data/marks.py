@@ -7,8 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from insuray.data.decoding import decode, unreadable
+from insuray.data.files import read_bytes
 from insuray.data.grabcut import grab_cut
-from insuray.data.images import Box, Item, Pixels, decode, fill_by_file, read_bytes, unreadable
+from insuray.data.images import Box, Item, Pixels, fill_by_file
 from insuray.data.listing import is_image, list_files
 from insuray.data.shapes import images_by_stem, photo_of
 from insuray.errors import UserError, some

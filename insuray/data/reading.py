@@ -1,22 +1,24 @@
 """Reads a folder of labelled images in any known layout."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from insuray.data.boxes import read_boxes
+from insuray.data.files import relative
 from insuray.data.folders import read_folders
-from insuray.data.frames import Frame, as_photo, measure_frames
+from insuray.data.frames import Frame, measure_frames
 from insuray.data.glyphs import find_values, read_glyphs
-from insuray.data.images import Item
-from insuray.data.listing import is_image, list_files
-from insuray.data.patches import cut_boxes, cut_patches
+from insuray.data.images import Box, Item
+from insuray.data.labels import Labels, as_photos, labelled_items
+from insuray.data.layouts import find_layout, list_data
+from insuray.data.listing import is_image
+from insuray.data.patches import Drawn, cut_boxes, cut_patches
+from insuray.data.section import Format
 from insuray.data.shapes import Drawings
 from insuray.data.tiles import cut_tiles
-from insuray.data.voc import read_voc
-from insuray.data.yolo import read_yolo
 from insuray.errors import UserError, some, suggest
 from insuray.store.steps import Store
 
@@ -30,6 +32,8 @@ class Reading(NamedTuple):
     """The class that the boxes make the positive one."""
     alike: bool = False
     """Whether images of different scenes can be the same pixel for pixel, as glyphs are."""
+    objects: Mapping[str, Sequence[Box]] | None = None
+    """If crops were cut around the positive boxes: those of each photo."""
 
 
 @dataclass(frozen=True)
@@ -40,24 +44,25 @@ class Reader:
     tiled: bool = False
     """Whether to cut tiles for a detector, in place of patches."""
 
-    def read(self, root: Path, table: Path | None = None) -> Reading:
-        files = list_files(root)
+    def read(self, path: Path, table: Path | None = None, format: Format = "auto") -> Reading:
+        root, files = list_data(path)
         if table:
             return self._read_table(root, files, table)
-        if drawings := read_voc(files) or read_yolo(files):
-            reading = self._cut(root, drawings)
-            bare = [
-                file.relative_to(root).as_posix() for file in files if is_image(file) and file not in drawings
-            ]
-            reading.notes.extend([f"Not read, having no annotation: {some(bare)}."] * bool(bare))
-            return reading
-        if self.tiled:
-            raise UserError(
-                f"A detector needs boxes, and {root} has none. Give it Pascal VOC or YOLO labels."
-            )
-        if values := find_values(files):
+        layout = find_layout(root, files, format)
+        if layout.drawings:
+            reading = self._cut(root, layout.drawings, layout.labels)
+        elif self.tiled:
+            raise UserError(f"A detector needs boxes, and {root} has none.")
+        elif layout.format == "manifest":
+            reading = Reading(labelled_items(root, layout.labels), [])
+        elif format == "auto" and (values := find_values(files)):
             return Reading(*read_glyphs(root, files, values, self.store), alike=True)
-        return Reading(*read_folders(root, files))
+        else:
+            return Reading(*read_folders(root, files, layout.labels))
+        known = layout.drawings or layout.labels
+        bare = [relative(file, root) for file in files if is_image(file) and file not in known]
+        reading.notes.extend([f"Not read, having no annotation: {some(bare)}."] * bool(bare))
+        return reading
 
     def _read_table(self, root: Path, files: Sequence[Path], table: Path) -> Reading:
         drawings, notes = read_boxes(table, root, files)
@@ -65,15 +70,15 @@ class Reader:
             reading = self.read(root)
             notes = [f"{table.name} lists no photo of this data, so its own labels are used."]
         elif self.tiled:
-            reading = self._cut(root, drawings)
+            reading = self._cut(root, drawings, {})
         else:
-            items = cut_boxes(list(zip(self._frames(root, drawings), drawings.values(), strict=True)))
+            items = cut_boxes(self._drawn(root, drawings, {}))
             reading = Reading(
                 items, [], choose_positive(self.positive, {item.label for item in items}, "class")
             )
         return reading._replace(notes=notes + reading.notes)
 
-    def _cut(self, root: Path, drawings: Drawings) -> Reading:
+    def _cut(self, root: Path, drawings: Drawings, labels: Labels) -> Reading:
         names = Counter(shape.name for shapes in drawings.values() for shape in shapes)
         if not names:
             raise UserError(f"The annotations in {root} hold no boxes. Add some, or use class folders.")
@@ -86,11 +91,8 @@ class Reader:
             )
         if positive == self.negative:
             raise UserError(f"The boxes are named '{positive}', as data.negative is. Give that another name.")
-        photos = [
-            (frame, [shape for shape in shapes if shape.name == positive])
-            for frame, shapes in zip(self._frames(root, drawings), drawings.values(), strict=True)
-        ]
-        cuts = list((cut_tiles if self.tiled else cut_patches)(photos, positive, self.negative))
+        drawn = self._drawn(root, drawings, labels)
+        cuts = list((cut_tiles if self.tiled else cut_patches)(drawn, positive, self.negative))
         notes = []
         if unused := ", ".join(f"{name} ({count})" for name, count in names.items() if name != positive):
             notes.append(
@@ -98,12 +100,13 @@ class Reader:
             )
         if crowded := [cut.photo.path for cut in cuts if isinstance(cut, Frame)]:
             notes.append(f"There was no room for {len(crowded)} '{self.negative}' crops: {some(crowded)}.")
-        return Reading(
-            list({cut.image: cut for cut in cuts if isinstance(cut, Item)}.values()), notes, positive
-        )
+        items = list({cut.image: cut for cut in cuts if isinstance(cut, Item)}.values())
+        objects = {frame.photo.path: frame.objects(shapes, positive) for frame, shapes in drawn}
+        return Reading(items, notes, positive, objects=objects)
 
-    def _frames(self, root: Path, drawings: Drawings) -> list[Frame]:
-        return measure_frames([as_photo(file, root) for file in drawings], self.store)
+    def _drawn(self, root: Path, drawings: Drawings, labels: Labels) -> Drawn:
+        frames = measure_frames(as_photos(list(drawings), root, labels), self.store)
+        return [(frame, frame.upright(own)) for frame, own in zip(frames, drawings.values(), strict=True)]
 
 
 def choose_positive(named: str | None, choices: Collection[str], what: str) -> str | None:

@@ -5,8 +5,11 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from insuray.data.splits import RESERVED
 from insuray.settings import Location, Settings, Share
+
+EXCLUDED, FOLDS, UNUSED = "excluded", "folds", "unused"
+RESERVED = frozenset({"train", "val", "test", EXCLUDED, FOLDS, UNUSED})
+Format = Literal["auto", "folders", "voc", "yolo", "coco", "labelme", "manifest"]
 
 
 class HeldOut(Settings):
@@ -30,6 +33,8 @@ class HeldOut(Settings):
 
 class Data(Settings):
     path: Location | None = None
+    format: Format = "auto"
+    """Which labels to read, where a folder has several kinds."""
     rendered: int = Field(0, ge=0, le=20_000)
     """Without a `path`: how many images of each class insuray draws, to stand in for photos."""
     draws: Literal["insulators", "windows"] = "insulators"

@@ -4,7 +4,7 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from insuray.data.images import Box, Outline
@@ -18,6 +18,8 @@ class Shape(NamedTuple):
     """Two opposite corners of a box, or the corners of a polygon."""
     relative: bool = False
     """Whether the points are shares of the photo's width and height."""
+    canvas: tuple[int, int] | None = None
+    """The width and height that the tool took the photo to have."""
 
     def outline(self, width: int, height: int) -> Outline:
         across, down = (width, height) if self.relative else (1, 1)
@@ -42,6 +44,15 @@ def parse_box(place: str, name: str, corners: Mapping[str, str]) -> Shape:
     return Shape(name, ((x0, y0), (x1, y1)))
 
 
+def on_canvas(shapes: Iterable[Shape], width: object, height: object) -> list[Shape]:
+    """Tools often state no size, or one of 0."""
+    try:
+        across, down = map(round, numbers([str(width), str(height)]))
+    except ValueError:
+        return list(shapes)
+    return [shape._replace(canvas=(across, down) if min(across, down) > 0 else None) for shape in shapes]
+
+
 def numbers(texts: Iterable[str]) -> list[float]:
     values = [float(text) for text in texts]
     if not all(map(math.isfinite, values)):
@@ -60,6 +71,8 @@ def photo_of(file: Path, namesakes: Sequence[Path] | None) -> Path:
     """Of the photos with an annotation's name, the one whose folders are most like its own."""
     if not namesakes:
         raise UserError(f"No photo is named like {file}. Add the photo, or remove the annotation.")
+    if len(namesakes) == 1:
+        return namesakes[0]
     likeness = {
         photo: (len(Path(os.path.commonpath([file, photo])).parts), len({*file.parts} & {*photo.parts}))
         for photo in namesakes
@@ -68,3 +81,15 @@ def photo_of(file: Path, namesakes: Sequence[Path] | None) -> Path:
     if len(nearest) > 1:
         raise UserError(f"{file} could describe any of {some(nearest)}. Give each photo a name of its own.")
     return nearest[0]
+
+
+def photo_at(file: Path, written: str, photos: Mapping[str, list[Path]]) -> Path | None:
+    """The photo that a file of labels gives a path for. That may be stale, or lack its suffix."""
+    path = PureWindowsPath(written.strip())
+    namesakes = photos.get(path.name) or photos.get(path.stem, [])
+    namesakes = [own for own in namesakes if own.name.lower() == path.name.lower()] or namesakes
+    for depth in range(len(path.parts), 1, -1) if len(namesakes) > 1 else ():
+        if alike := [own for own in namesakes if own.parts[-depth:-1] == path.parts[-depth:-1]]:
+            namesakes = alike
+            break
+    return photo_of(file, namesakes) if namesakes else None

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from insuray.data.section import EXCLUDED, UNUSED
 from insuray.hashing import digest
 
-EXCLUDED, FOLDS, UNUSED = "excluded", "folds", "unused"
-RESERVED = frozenset({"train", "val", "test", EXCLUDED, FOLDS, UNUSED})
 _RANKS = {"val": 1, "train": 2, UNUSED: 3}
 """From the most held-out. Every test set ranks 0."""
 
@@ -19,10 +18,11 @@ def deal(table: pd.DataFrame, shares: Mapping[str, float], seed: int) -> pd.Seri
     `table` has the columns `group`, `label` and `id`. The order of dealing comes from the images'
     content, so renaming files changes nothing.
     """
-    counts = pd.crosstab(table["group"], table["label"])
+    counts = table.groupby(["group", "label"]).size().unstack(fill_value=0)
     weights = counts.to_numpy() / counts.to_numpy().sum(axis=0)
     wanted = np.array(list(shares.values()))[:, None] / sum(shares.values())
-    lots = [digest(seed, "split", first) for first in table.groupby("group")["id"].min()[counts.index]]
+    firsts = table.sort_values("id").drop_duplicates("group").set_index("group")["id"]
+    lots = [digest(seed, "split", first) for first in firsts[counts.index].tolist()]
     held = np.zeros((len(shares), counts.shape[1]))
     parts, left = np.empty(len(counts), int), (weights > 0).sum(axis=0)
     # The few groups too big to even out go first; the others stay in random order.

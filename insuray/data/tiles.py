@@ -20,10 +20,12 @@ _MOST_OBJECTS = 32
 
 def cut_tiles(photos: Drawn, positive: str, negative: str) -> Iterator[Item | Frame]:
     """One tile around each box, and one clear of all. A frame stands for one that had no room."""
-    sizes = np.array([(box.width, box.height) for frame, own in photos for box in map(frame.box, own)])
+    sizes = np.array(
+        [(box.width, box.height) for frame, own in photos for box in frame.objects(own, positive)]
+    )
     usual = np.median(sizes, axis=0) * _CONTEXT
     for frame, shapes in photos:
-        objects = list(dict.fromkeys(map(frame.box, shapes)))
+        objects = frame.objects(shapes, positive)
         rng = random_stream(0, "tiles", frame.photo.id)
         width, height = np.minimum(usual, (frame.width, frame.height)).astype(int).tolist()
         for box in objects:
@@ -36,7 +38,7 @@ def cut_tiles(photos: Drawn, positive: str, negative: str) -> Iterator[Item | Fr
             if len(held) > _MOST_OBJECTS:
                 raise UserError(f"A tile of {frame.photo.path} holds over {_MOST_OBJECTS} boxes, the limit.")
             tile = frame.crop(positive, Box(*places[best].tolist()))
-            yield replace(tile, boxes=held, outlines=frame.outlines(shapes))
+            yield replace(tile, boxes=held, outlines=frame.outlines(shapes, positive))
         for _ in range(max(1, len(objects))):
             if not (place := frame.clear_place(width, height, objects, rng)):
                 yield frame

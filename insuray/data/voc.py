@@ -1,29 +1,32 @@
 """Reads Pascal VOC: XML files of named boxes, anywhere under the folder that holds their photos."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
-from insuray.data.images import read_bytes
-from insuray.data.shapes import Drawings, Shape, images_by_stem, parse_box, photo_of
+from insuray.data.files import read_bytes
+from insuray.data.labels import STRICT, Guard
+from insuray.data.shapes import Drawings, Shape, images_by_stem, on_canvas, parse_box, photo_of
 from insuray.errors import UserError
 
 
-def read_voc(files: Sequence[Path]) -> Drawings:
+def read_voc(files: Sequence[Path], guard: Guard = STRICT) -> Drawings:
     """Empty if `files` hold no VOC."""
     photos = images_by_stem(files)
-    boxes: Drawings = defaultdict(list)
+    boxes: Drawings = {}
     for file in (file for file in files if file.suffix.lower() == ".xml"):
-        try:
-            annotation = ElementTree.fromstring(read_bytes(file))
-        except (ElementTree.ParseError, ValueError) as error:
-            raise UserError(f"{file} is not readable XML ({error}). Save it again as UTF-8.") from error
-        if annotation.tag == "annotation":
-            # Files get renamed in pairs while <filename> goes stale, so the file's own name comes first.
-            named = PureWindowsPath(annotation.findtext("filename", "").strip()).stem
-            photo = photo_of(file, photos.get(file.stem) or photos.get(named))
-            boxes[photo] += [_box(file, element) for element in annotation.findall("object")]
+        with guard(file):
+            try:
+                annotation = ElementTree.fromstring(read_bytes(file).lstrip())
+            except (ElementTree.ParseError, ValueError) as error:
+                raise UserError(f"{file} is not readable XML ({error}). Save it again as UTF-8.") from error
+            if annotation.tag == "annotation":
+                # Files get renamed in pairs while <filename> goes stale, so the file's own name comes first.
+                named = PureWindowsPath(annotation.findtext("filename", "").strip()).stem
+                photo = photo_of(file, photos.get(file.stem) or photos.get(named))
+                shapes = [_box(file, element) for element in annotation.findall("object")]
+                size = annotation.findtext("size/width"), annotation.findtext("size/height")
+                boxes.setdefault(photo, []).extend(on_canvas(shapes, *size))
     return dict(sorted(boxes.items()))
 
 

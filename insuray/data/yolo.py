@@ -8,7 +8,8 @@ from pathlib import Path
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from insuray.data.images import read_bytes, read_text
+from insuray.data.files import read_bytes, read_text
+from insuray.data.labels import STRICT, Guard
 from insuray.data.shapes import Drawings, Shape, images_by_stem, numbers, photo_of
 from insuray.errors import UserError
 
@@ -16,7 +17,7 @@ _LISTS = ("classes.txt", "obj.names", "classes.names")
 _OPENING = re.compile(rb"\W*\d+(\.0+)?([ \t,;]+[-+\d.e]+){4}")
 
 
-def read_yolo(files: Sequence[Path]) -> Drawings:
+def read_yolo(files: Sequence[Path], guard: Guard = STRICT) -> Drawings:
     """Empty if `files` hold no YOLO."""
     photos, texts = images_by_stem(files), [file for file in files if file.suffix.lower() == ".txt"]
     labels = [file for file in texts if file.stem in photos or _OPENING.match(read_bytes(file))]
@@ -26,16 +27,16 @@ def read_yolo(files: Sequence[Path]) -> Drawings:
     names = _names(files)
     drawings: Drawings = {}
     for file in labels:
-        lines = enumerate(read_text(file).splitlines(), 1)
-        drawings.setdefault(photo_of(file, photos.get(file.stem)), []).extend(
-            _shape(f"{file}, line {number}", line, names) for number, line in lines if line.strip()
-        )
+        with guard(file):
+            lines = enumerate(read_text(file).splitlines(), 1)
+            shapes = [_shape(f"{file}, line {number}", line, names) for number, line in lines if line.strip()]
+            drawings.setdefault(photo_of(file, photos.get(file.stem)), []).extend(shapes)
     return dict(sorted(drawings.items()))
 
 
 def _shape(place: str, line: str, names: Mapping[str, str]) -> Shape:
     try:
-        kind, *values = numbers(line.split())
+        kind, *values = numbers(line.replace(";", " ").split())
     except ValueError:
         kind, values = 0, []
     if len(values) in (4, 5):  # A detector's output has its confidence last.

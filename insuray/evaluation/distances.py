@@ -4,7 +4,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from insuray.data.images import Pixels, resize
+from insuray.data.decoding import resize
+from insuray.data.images import Pixels
 
 Vectors = NDArray[np.float32]
 _SIDE = 32

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from insuray.data.images import Rows
 from insuray.store.steps import Output
 
-Metric = Literal["accuracy", "f_measure", "balanced_accuracy", "box_ap", "box_map", "mask_ap", "mask_map"]
+Metric = Literal[
+    "accuracy", "f_measure", "balanced_accuracy", "caught", "box_ap", "box_map", "mask_ap", "mask_map"
+]
 Floats = NDArray[np.float64]
 Predicted = NDArray[Any]
 """An answer for each evaluation and image. A metric is the mean over the evaluations."""

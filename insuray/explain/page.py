@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from insuray.data.images import Pixels, decode, encode_png, resize, unreadable
+from insuray.data.decoding import decode, encode_png, resize, unreadable
+from insuray.data.images import Pixels
 from insuray.data.listing import list_images
 from insuray.errors import UserError
 from insuray.evaluation import responses
@@ -24,7 +25,7 @@ def write_explanation(
 ) -> tuple[str, list[dict[str, Any]]]:
     """Where the page is, and each classifier's answer for each image."""
     files = list_images(paths)
-    if not 1 <= len(files) <= _MOST_IMAGES:
+    if len(files) > _MOST_IMAGES:
         raise UserError(f"A page takes from 1 to {_MOST_IMAGES} images, and these are {len(files)}.")
     if damaged := [file for file in files if decode(file) is None]:
         raise unreadable(damaged)

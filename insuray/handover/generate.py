@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from insuray.data.images import Box, Pixels, decode, encode_png, unreadable
+from insuray.data.decoding import decode, encode_png, unreadable
+from insuray.data.images import Box, Pixels
 from insuray.data.listing import folder_name, list_images
 from insuray.data.marks import box_of
 from insuray.errors import UserError, suggest
@@ -73,8 +74,7 @@ def write_images(
 ) -> tuple[Iterator[None], int]:
     """Work that yields after each image and ends with `manifest.csv`, and how many images that is."""
     if isinstance(trained.gan, CycleGan):
-        if not (files := list(dict.fromkeys(file.absolute() for file in list_images(photos)))):
-            raise UserError(f"{photos[0]} holds no images.")
+        files = list(dict.fromkeys(file.absolute() for file in list_images(photos)))
         rows, total = _translate(trained.gan, trained.fitted, out, files), len(files)
     else:
         assert isinstance(trained.gan, NoiseGan)

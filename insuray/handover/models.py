@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,12 +13,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from torch import nn
 
-from insuray.data.images import Pixels, resize
+from insuray.data.images import Pixels
+from insuray.data.scale import Scale
 from insuray.errors import UserError
-from insuray.models import CLASSIFIERS
+from insuray.evaluation.alarms import FALSE_ALARMS, Alarm
+from insuray.models import classifier_kind
 from insuray.models.classifier import Classifier
 from insuray.report.inside import classifier_names
 from insuray.report.tables import Tables
+from insuray.sources import SOURCES
 from insuray.store.steps import Output, Store, section
 from insuray.study.document import Document
 from insuray.study.plan import Study
@@ -39,6 +42,11 @@ class Trained:
     size: int
     classes: list[str]
     weights: Output
+    sought: str
+    """The class that photos are ranked by."""
+    scale: Scale
+    alarms: Mapping[str, Alarm]
+    """For an `image` that is seen whole and, if it could be chosen, for a `photo` that is scanned."""
 
     @cached_property
     def network(self) -> nn.Module:
@@ -46,11 +54,9 @@ class Trained:
         network.load_state_dict(as_tensors(self.weights))
         return Device.find().place(network).eval()
 
-    def predict(self, images: Iterable[Pixels]) -> NDArray[np.float32]:
-        """The probability of each class, for images of any size."""
-        return predict(
-            self.network, np.stack([resize(own, self.size) for own in images]), self.classifier.precision
-        )
+    def predict(self, pixels: Pixels) -> NDArray[np.float32]:
+        """The probability of each class, for images of its own size."""
+        return predict(self.network, pixels, self.classifier.precision)
 
 
 @dataclass(frozen=True)
@@ -65,26 +71,34 @@ class Finished:
     def settings(self) -> dict[str, Any]:
         return dict(json.loads(self.tables.where("arms", arm=self.row["arm"])["settings"].iloc[0]))
 
-    def trained(self) -> Trained:
+    def trained(self, false_alarms: float = FALSE_ALARMS) -> Trained:
         store, own = Store(self.tables.folder), self.settings["classifier"]
         if not store.has(self.row["trial"]):
             raise UserError(
                 f"{store.folder.show('steps')} lacks this study's steps. Repeat its `insuray run`."
             )
-        classifier = CLASSIFIERS[own["model"]].model_validate(own)
+        classifier, images, study = stored_classifier(own), self.tables["images"], self.tables.study
+        classes, output = sorted(set(images["label"])), store.load(self.row["trial"])
+        sought = study["positive"] if study["positive"] in classes else _rarest(images["label"])
+        others = (images.loc[images["split"] == "val", "label"] != sought).to_numpy()
         return Trained(
             self.row["name"] or classifier.model,
             self.tables.words[self.row["arm"]],
             classifier,
             self.settings["data"]["size"],
-            sorted(set(self.tables["images"]["label"])),
-            section(store.load(self.row["trial"]), "weights") or self._train_again(store),
+            classes,
+            section(output, "weights") or self._train_again(store),
+            sought,
+            Scale(**json.loads(study.get("scale", '{"tiles": []}'))),
+            {"image": Alarm.chosen(output["scores/val"][-1, others, classes.index(sought)], false_alarms)},
         )
 
     @cached_property
     def replanned(self) -> tuple[Study, Training]:
         """From the study's data, which must be where it was."""
         sweep = self.tables.study["sweep"]
+        for kind in {source["kind"] for source in self.settings["sources"].values()} - SOURCES.keys():
+            raise _from_plugin(kind)
         tree = self.settings | {
             "name": "",
             "data": sweep["data"] | self.settings["data"],
@@ -109,6 +123,23 @@ class Finished:
             make_repeatable()
             store.save(model.name, model.run(Bench(store, study.planner.catalogue.load(store))))
         return section(store.load(model.name), "weights")
+
+
+def stored_classifier(settings: Mapping[str, Any]) -> Classifier:
+    if not (kind := classifier_kind(settings["model"])):
+        raise _from_plugin(settings["model"])
+    return kind.model_validate(settings)
+
+
+def _from_plugin(name: str) -> UserError:
+    return UserError(
+        f"'{name}' comes from a plugin, and no stored code is ever run. Name its file with --plugin."
+    )
+
+
+def _rarest(labels: pd.Series[str]) -> str:
+    """Of equals, the last, since `background` comes early."""
+    return str(labels.value_counts().sort_index(ascending=False).idxmin())
 
 
 def best_of_each(tables: Tables) -> list[Finished]:

@@ -8,7 +8,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from insuray.data.images import read_bytes
+from insuray.data.files import read_bytes
 from insuray.errors import UserError, suggest
 from insuray.hashing import digest_bytes
 from insuray.models.classifier import Classifier, Weights

@@ -37,13 +37,12 @@ class Classifier(Recipe):
     def build(self, size: int, classes: int, pretrained: Output | None) -> nn.Module:
         """A network from (N, 3, size, size) images in [-1, 1] to a logit for each class."""
 
-    @abstractmethod
     def check(self, size: int) -> None:
         """Raise a `UserError` if the network cannot work on images of this size."""
 
-    @abstractmethod
     def seconds_per_image(self, size: int) -> float:
         """About what training on one image takes one core with bfloat16. Used for estimates only."""
+        return 2.5e-7 * size**2
 
     def passes(self, real: int, synthetic: int, scored: int) -> float:
         """How many times those seconds a trial with so many images takes."""

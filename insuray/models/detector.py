@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 from torch import Tensor, nn
 
-from insuray.data.images import Images, Pixels, Rows, read_bytes
+from insuray.data.files import read_bytes
+from insuray.data.images import Images, Pixels, Rows
 from insuray.data.marks import boxes_of
 from insuray.errors import UserError
 from insuray.evaluation.detection import DetectionAnswers, Objects, match

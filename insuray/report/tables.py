@@ -15,6 +15,7 @@ METRIC_NAMES = {
     "accuracy": "accuracy",
     "f_measure": "F-measure",
     "balanced_accuracy": "balanced accuracy",
+    "caught": "share caught at 5% false alarms",
     "box_ap": "box AP",
     "box_map": "box mAP",
     "mask_ap": "mask AP",

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from insuray.data.images import resize
+from insuray.data.decoding import resize
 from insuray.evaluation.scorebook import Scorebook
 from insuray.results.scoring import tested_rows
 from insuray.study.arms import Arm

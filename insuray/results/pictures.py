@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from insuray.data.images import Images, Pixels, encode_png, first_of_each, resize
+from insuray.data.decoding import encode_png, resize
+from insuray.data.images import Images, Pixels, first_of_each
 from insuray.data.marks import boxes_of
 from insuray.evaluation.distances import distances, pixel_vectors
 from insuray.results.domains import Sorting

@@ -11,6 +11,7 @@ import pandas as pd
 import torch
 
 from insuray import __version__
+from insuray.data.scale import Scale
 from insuray.results.axes import in_words
 from insuray.study.arms import Arm
 from insuray.study.plan import Plan, Study
@@ -49,6 +50,7 @@ def study_table(
         "partial": partial,
         "metric": study.metric,
         "positive": study.dataset.positive,
+        "scale": json.dumps(Scale.learnt(study.dataset.sizes, bool(study.dataset.items[0].box))._asdict()),
         "rendered": not study.sweep.data.path,
         "axes": json.dumps(study.axes),
         "test_sets": json.dumps(study.dataset.test_sets),

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor, nn
 
-from insuray.data.images import Images, Item, Pixels, resize
+from insuray.data.decoding import resize
+from insuray.data.images import Images, Item, Pixels
 from insuray.hashing import random_stream
 from insuray.models import translators
 from insuray.settings import Location, Share
@@ -51,7 +52,9 @@ class CycleGan(Gan):
     """The share of each domain that is not trained on, and judges the checkpoints."""
 
     def imports(self) -> tuple[list[Item], list[str]]:
-        return [Item.of_file(file, file.parent, domain) for domain, file in sorted(self.centres.items())], []
+        return [
+            Item.of_files([file], file.parent, name)[0] for name, file in sorted(self.centres.items())
+        ], []
 
     def check(self, size: int, classes: Sequence[str], made: Sequence[str], seen: Sequence[str]) -> None:
         if size % 4 or (self.network == "published" and size < 24):

@@ -61,5 +61,10 @@ def _fetch(filesystem: fs.FileSystem, file: Path, entry: fs.FileInfo) -> None:
         os.utime(file, ns=(entry.mtime_ns, entry.mtime_ns))
 
 
+def cache_folder() -> Path:
+    """All that lies in it can be made again."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "insuray")
+
+
 def _root() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "insuray/remote")
+    return cache_folder() / "remote"

@@ -14,8 +14,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError, YAMLWarning
 
 from insuray.bundled import SWEEPS
+from insuray.data.section import Data
 from insuray.errors import UserError, suggest
 from insuray.settings import FromCommandLine
+from insuray.study.validation import validate
 
 Tree = dict[str, Any]
 _MOST_BYTES, _MOST_VALUES = 200_000, 100_000
@@ -44,6 +46,14 @@ def read_sweep(
     if data is not None:
         tree = assign(tree, "data.path", FromCommandLine(data))
     return Document(assign_all(tree, assignments), file.resolve().parent)
+
+
+def read_data(path: str, assignments: Sequence[str]) -> Data:
+    """For the commands that take data and no sweep."""
+    tree = assign_all({"data": {"path": FromCommandLine(path)}}, assignments)
+    for key in sorted(tree.keys() - {"data"}):
+        raise UserError(f"Only settings of `data` can be set here, such as data.positive, and not {key}.")
+    return validate(Data, tree["data"], "data", Path.cwd())
 
 
 def study_folder(document: Document, out: str | None) -> str:

@@ -10,23 +10,19 @@ from pydantic import model_validator
 
 from insuray.data.section import Data
 from insuray.errors import UserError, suggest
-from insuray.models import CLASSIFIERS
+from insuray.models import CLASSIFIERS, classifier_kind
 from insuray.models.classifier import Classifier
 from insuray.settings import Settings
 from insuray.sources import SOURCES
 from insuray.sources.source import Source
+from insuray.store.mirror import refresh
 from insuray.study.arms import NO_SOURCE, Arm, distinct
 from insuray.study.document import Document, Tree, assign
+from insuray.study.plugins import load_plugins
 from insuray.study.sweep import Mix, ProtocolName, Sweep
 from insuray.study.validation import validate
 
 MOST_TRIALS = 100_000
-_LIST_VALUED = {
-    name
-    for kind in (*CLASSIFIERS.values(), *SOURCES.values())
-    for name, field in kind.model_fields.items()
-    if tuple in map(get_origin, (field.annotation, *get_args(field.annotation)))
-}
 
 
 class Range(Settings):
@@ -54,6 +50,9 @@ class Grid:
         self._sizes = data.get("size") if isinstance(data, dict) else None
         tree = assign(document.tree, "data.size", None) if self._sizes is not None else document.tree
         self.sweep = validate(Sweep, tree, "", document.folder)
+        for file in self.sweep.plugins:
+            refresh(file)
+        load_plugins(self.sweep.plugins)
         self.axes: dict[str, list[Any] | Range] = {}
         for key, value in self._settings():
             if isinstance(value, dict) and value.keys() & {"low", "high"}:
@@ -122,7 +121,10 @@ class Grid:
 
     def _classifiers(self) -> list[Classifier]:
         trees = _expand({"model": "conv4"} | self.sweep.classifier)
-        kinds = [_look_up(CLASSIFIERS, tree["model"], "classifier.model") for tree in trees]
+        kinds = [
+            classifier_kind(tree["model"]) or _look_up(CLASSIFIERS, tree["model"], "classifier.model")
+            for tree in trees
+        ]
         known = {key for kind in kinds for key in kind.model_fields}
         classifiers = []
         for kind, tree in zip(kinds, trees, strict=True):
@@ -140,8 +142,13 @@ class Grid:
 
 def _is_axis(key: str, value: object) -> bool:
     """A list is an axis, unless the setting itself is a list. Then a list of lists is."""
-    list_valued = key.rpartition(".")[2] in _LIST_VALUED
-    return isinstance(value, list) and (not list_valued or any(isinstance(item, list) for item in value))
+    if not isinstance(value, list):
+        return False
+    fields = (
+        kind.model_fields.get(key.rpartition(".")[2]) for kind in (*CLASSIFIERS.values(), *SOURCES.values())
+    )
+    types = (own for field in fields if field for own in (field.annotation, *get_args(field.annotation)))
+    return tuple not in map(get_origin, types) or any(isinstance(item, list) for item in value)
 
 
 def _expand(section: Tree) -> list[Tree]:

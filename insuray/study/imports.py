@@ -8,7 +8,7 @@ import numpy as np
 from insuray.data.dataset import Dataset
 from insuray.data.duplicates import THUMBNAIL, find_copies
 from insuray.data.images import Item, Rows, load_images
-from insuray.data.splits import UNUSED
+from insuray.data.section import UNUSED
 from insuray.errors import UserError, some, suggest
 from insuray.hashing import digest
 from insuray.sources.source import Source

@@ -12,6 +12,7 @@ from insuray.data.dataset import Dataset, split_items
 from insuray.data.images import Rows
 from insuray.data.reading import Reader, Reading
 from insuray.errors import UserError
+from insuray.evaluation.alarms import AlarmAnswers
 from insuray.evaluation.claims import SELF_TESTS
 from insuray.evaluation.features import EXTRACTORS
 from insuray.evaluation.metrics import Answers, Metric
@@ -206,7 +207,18 @@ class Study:
         targets = np.searchsorted(classes, part["label"].to_numpy(str))
         groups = np.unique(part["group"].to_numpy(str), return_inverse=True)[1]
         index = None if positive is None else classes.index(positive)
-        return self.classifier.answers(targets, groups, len(classes), index)
+        return (AlarmAnswers if self._alarms else self.classifier.answers)(
+            targets, groups, len(classes), index
+        )
+
+    @cached_property
+    def _alarms(self) -> bool:
+        """Whether `caught` is measured: where it is asked for, or the positive class is a rare one."""
+        positive, counts = self.dataset.positive, self.dataset.table["label"].value_counts()
+        asked = "caught" in (self.sweep.verdicts.metric, *(claim.metric for claim in self.sweep.claims))
+        if asked and (not positive or self.classifier.detects):
+            raise UserError("`caught` is a classifier's measure of one class. Name that with data.positive.")
+        return asked or bool(positive and not self.classifier.detects and counts.max() > 2 * counts[positive])
 
     @cached_property
     def metric(self) -> Metric:
@@ -228,7 +240,7 @@ class Study:
             raise UserError(
                 f"--out lies inside the data, {data.path}, and would be read as a class. Name another."
             )
-        return split_items(reader.read(data.path, data.boxes), data, reader)
+        return split_items(reader.read(data.path, data.boxes, data.format), data, reader)
 
 
 def _one_task(arms: Sequence[Arm], sweep: Sweep) -> Classifier:
@@ -238,7 +250,7 @@ def _one_task(arms: Sequence[Arm], sweep: Sweep) -> Classifier:
     if first.detects and (sweep.sensitivity or not sweep.data.path):
         raise UserError("A detector takes neither `sensitivity` nor data.rendered. Leave that out.")
     for metric in {sweep.verdicts.metric, *(claim.metric for claim in sweep.claims)} & {*get_args(Metric)}:
-        if metric not in first.answers.metrics:
+        if metric not in (*first.answers.metrics, "caught"):
             raise UserError(f"{metric} is a measure of detectors. Set classifier.model to mask_rcnn.")
     return first
 

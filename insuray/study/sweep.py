@@ -153,6 +153,8 @@ class Sweep(Settings):
     classifier: dict[str, Any] = Field(default_factory=dict)
     mix: dict[str, Any] = Field(default_factory=dict)
     sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    plugins: tuple[Location, ...] = ()
+    """Python files with your own sources and classifiers."""
     controls: bool = True
     keep_weights: bool = False
     verdicts: Verdicts = Verdicts()
@@ -177,6 +179,11 @@ class Sweep(Settings):
     @classmethod
     def _once_each(cls, seeds: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(dict.fromkeys(seeds))
+
+    @field_validator("plugins", mode="before")
+    @classmethod
+    def _one_or_more(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
 
     @field_validator("sensitivity", mode="before")
     @classmethod

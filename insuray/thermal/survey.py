@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import cv2
 
-from insuray.data.images import decode
+from insuray.data.decoding import decode
 from insuray.errors import UserError
 from insuray.report import sheets
 from insuray.thermal.numbers import Unit

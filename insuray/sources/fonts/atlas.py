@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageFont
 
-from insuray.data.images import Pixels, read_bytes
+from insuray.data.files import read_bytes
+from insuray.data.images import Pixels
 from insuray.errors import UserError
 from insuray.hashing import digest_bytes, random_stream
 from insuray.models.classifier import Weights

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from insuray.data.images import Images, Item, Pixels, encode_png, resize
+from insuray.data.decoding import encode_png, resize
+from insuray.data.images import Images, Item, Pixels
 from insuray.errors import some
 from insuray.hashing import digest_bytes, random_stream
 from insuray.models.classifier import Weights

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from insuray.data.images import Box, Item, Pixels, encode_png
+from insuray.data.decoding import encode_png
+from insuray.data.images import Box, Item, Pixels
 from insuray.hashing import digest_bytes, random_stream
 from insuray.sources.render.camera import Picture, photograph
 from insuray.sources.render.mesh import Part
