@@ -22,7 +22,8 @@ make_repeatable()
 
 
 @pytest.fixture(autouse=True)
-def _no_cluster_and_no_hub(monkeypatch):
+def _no_cluster_no_hub_and_no_cache(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
 

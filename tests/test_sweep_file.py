@@ -140,7 +140,7 @@ def test_bundled_sweeps_fit_any_data(name):
         grid = Grid(read_sweep(name, data="any", preset=preset))
         arms = corners(grid).arms
         assert all(isinstance(arm.mix.real, str) for arm in arms)
-        of_ratios = name not in ("detector", "faults", "gan-losses", "reader", "search", "thermal")
+        of_ratios = name not in ("best", "detector", "faults", "gan-losses", "reader", "search", "thermal")
         assert not of_ratios or len({arm.mix.ratio for arm in arms}) >= 5
 
 

@@ -29,7 +29,7 @@ BACKBONES = {
     "resnet50": Architecture("resnet50.tv_in1k", 16, 0.02),
     "inception_v3": Architecture("inception_v3.tv_in1k", 75, 0.012),
     "densenet121": Architecture("densenet121.tv_in1k", 32, 0.02),
-    "dinov2": Architecture("vit_small_patch14_dinov2.lvd142m", 28, 0.02, fixed_size=True),
+    "dinov2": Architecture("vit_small_patch14_dinov2.lvd142m", 28, 0.03, fixed_size=True),
 }
 TIMM = "timm/"
 _REMEDY = "Set classifier.weights to a folder that holds them, or classifier.pretrained to false."

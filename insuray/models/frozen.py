@@ -1,8 +1,9 @@
 """A pretrained backbone that is left as it is, under a linear head. Trials share its features."""
 
+import math
 from collections import OrderedDict
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -21,7 +22,9 @@ from insuray.training import augment
 from insuray.training.classifier import Lesson, minimise
 from insuray.training.device import Device, as_tensors, to_signed
 
-_BATCH, _MOST_KEPT = 4, 100_000
+_BATCH, _MOST_BYTES, _ENOUGH = 4, 1e9, 1000
+_SHARPNESS = 2
+"""Between the mean over places, at 0, and their maximum."""
 _kept: OrderedDict[tuple[object, ...], Tensor] = OrderedDict()
 """The features that this process has computed. Workers are reused, so most trials find theirs here."""
 
@@ -31,118 +34,138 @@ class Frozen(Classifier):
     lr: float = Field(1e-2, gt=0)
     backbone: str = "dinov2"
     """One of the backbones that `model` takes, or `timm/NAME`."""
-    pixels: int = Field(168, ge=16, le=1024)
-    """The side at which the backbone sees the images."""
+    pooling: Literal["evidence", "features"] = "evidence"
+    """Whether the head judges each place and its answers are pooled, or it judges the mean of the places."""
+    pixels: int = Field(112, ge=32, le=1024)
+    """Smaller images are enlarged to this side."""
     views: int = Field(4, ge=1, le=64)
-    """With `augment: standard`, how many of each real image there are, the first being the image itself."""
-    penalty: float = Field(0.01, ge=0)
+    """With `augment: standard`, the most of each real image that there are, itself included."""
+    penalty: float = Field(0.003, ge=0)
     """On the squares of the head's weights."""
     weights: Location | None = None
     fixed: ClassVar[bool] = True
 
     def build(self, size: int, classes: int, pretrained: Output | None) -> nn.Module:
-        name = architecture(self.backbone).timm_name
-        backbone = create(name, num_classes=0, **sized(self.backbone, self.pixels))
+        side, name = max(size, self.pixels), architecture(self.backbone).timm_name
+        backbone = create(name, num_classes=0, **sized(self.backbone, side))
         if pretrained:
             backbone.load_state_dict(as_tensors(pretrained))
-        return Probe(backbone, self.pixels, classes)
+        return Probe(backbone, side, classes, self.pooling == "features")
 
     def check(self, size: int) -> None:
-        if self.pixels < (least := architecture(self.backbone).smallest_size):
+        if max(size, self.pixels) < (least := architecture(self.backbone).smallest_size):
             raise UserError(f"{self.backbone} needs classifier.pixels of {least} or more.")
 
     def seconds_per_image(self, size: int) -> float:
-        return architecture(self.backbone).seconds_at_80 * (self.pixels / 80) ** 2
+        return architecture(self.backbone).seconds_at_80 * (max(size, self.pixels) / 80) ** 2
 
     def passes(self, real: int, synthetic: int, scored: int) -> float:
-        """About a fifth of the features are new to a worker."""
-        return 10 + (real * self._views + synthetic + scored / 2) / 3 / 5
+        """A pass with no gradients is a third of one. Most real images are known to a worker already."""
+        return 20 + (synthetic + (real * self._views(real) + scored) / 8) / 3
 
     def pretrained_weights(self, size: int) -> Weights | None:
         remedy = "Set classifier.weights to a folder that holds them."
-        return backbone_weights(self.backbone, self.weights, self.pixels, remedy)
+        return backbone_weights(self.backbone, self.weights, max(size, self.pixels), remedy)
 
     def fit(self, network: Any, lesson: Lesson) -> Iterator[float]:
-        device, pixels, real = Device.find(self.precision), lesson.images.pixels, lesson.n_real
-        plain = self._features(network, pixels)
-        views = [self._features(network, pixels[:real], view) for view in range(1, self._views)]
-        features = torch.cat([*views, plain])
+        pixels, real = lesson.images.pixels, lesson.n_real
+        views = [self._features(network, pixels[:real], view) for view in range(1, self._views(real))]
+        features = torch.cat([*views, self._features(network, pixels)])
         targets = np.concatenate([*[lesson.targets[:real]] * len(views), lesson.targets])
-        network.centre.copy_(plain[:real].mean(0))
-        network.spread.copy_(plain[:real].var(0).mean().sqrt() * features.shape[1] ** 0.25)
-        features, answers = (
-            (features - network.centre) / network.spread,
-            torch.tensor(targets, device=device.where),
-        )
+        network.head.prepare(features[: min(real, _ENOUGH)].float(), lesson.positive)
+        answers = torch.tensor(targets, device=features.device)
 
         def loss(rows: Tensor) -> Tensor:
             fit = F.cross_entropy(network.head(features[rows]), answers[rows])
             return fit + self.penalty * torch.sum(network.head.weight**2)
 
-        return minimise(loss, network.head, self, lesson._replace(targets=targets, n_real=real * self._views))
+        return minimise(
+            loss, network.head, self, lesson._replace(targets=targets, n_real=real * self._views(real))
+        )
 
     @torch.no_grad()
     def answer(self, network: Any, images: Images, targets: Rows) -> Output:
-        return {"scores": network.judge(self._features(network, images.pixels)).softmax(1).cpu().numpy()}
+        parts = np.split(images.pixels, range(256, len(images), 256))
+        logits = torch.cat([network.head(self._features(network, part)) for part in parts])
+        return {"scores": logits.softmax(1).cpu().numpy()}
 
-    @property
-    def _views(self) -> int:
-        return self.views if self.augment == "standard" else 1
+    def _views(self, real: int) -> int:
+        """Beyond a few thousand, more views teach a linear head nothing."""
+        return min(self.views, -(-2 * _ENOUGH // real)) if self.augment == "standard" else 1
 
     @torch.no_grad()
     def _features(self, network: Probe, pixels: Pixels, view: int = 0) -> Tensor:
         """A view derives from the image alone, so that every seed and arm shares it."""
         device = Device.find(self.precision)
         device.place(network).eval()
-        weights = digest_bytes(
-            b"".join(own.flatten()[:64].cpu().numpy().tobytes() for own in network.backbone.parameters())
-        )
-        keys = [(weights, self.pixels, device, view, digest_bytes(image.tobytes())) for image in pixels]
+        sample = torch.cat([own.flatten()[:64] for own in network.backbone.parameters()])
+        maker = digest_bytes(sample.cpu().numpy().tobytes()), network.side, self.pooling, device, view
+        keys = [(maker, digest_bytes(image.tobytes())) for image in pixels]
         new = np.array([*{key: row for row, key in enumerate(keys) if key not in _kept}.values()], int)
         for start in range(0, len(new), _BATCH):
             # Every batch is full, so that an image's features do not depend on which batch it falls in.
             rows = np.resize(new[start : start + _BATCH], _BATCH).tolist()
             images = to_signed(device.hold(pixels[rows]))
             if view:
-                streams = (random_stream(view, "view", keys[row][-1]) for row in rows)
+                streams = (random_stream(view, "view", keys[row][1]) for row in rows)
                 images = torch.cat([*map(augment.standard, images.split(1), streams, strict=True)])
             with device.autocast():
-                _kept.update(zip((keys[row] for row in rows), network.describe(images).cpu(), strict=True))
+                _kept.update(
+                    zip((keys[row] for row in rows), network.describe(images).half().cpu(), strict=True)
+                )
+        for key in keys:
+            _kept.move_to_end(key)
         features = torch.stack([_kept[key] for key in keys])
-        while len(_kept) > _MOST_KEPT:
+        while len(_kept) * features[0].nbytes > _MOST_BYTES:
             _kept.popitem(last=False)
         return features.to(device.where)
 
 
 class Probe(nn.Module):
-    centre: Tensor
-    spread: Tensor
-
-    def __init__(self, backbone: Any, pixels: int, classes: int) -> None:
+    def __init__(self, backbone: Any, side: int, classes: int, averages: bool) -> None:
         super().__init__()
-        self.backbone, self.pixels = backbone.eval(), pixels
-        width = backbone.network.num_features * (2 + bool(getattr(backbone.network, "num_prefix_tokens", 0)))
-        self.head = nn.Linear(width, classes)
-        for parameter in self.head.parameters():
-            nn.init.zeros_(parameter)
-        self.register_buffer("centre", torch.zeros(width))
-        self.register_buffer("spread", torch.ones(()))
+        self.backbone, self.side, self.averages = backbone.eval(), side, averages
+        self.head = Head(backbone.network.num_features, classes)
 
     def describe(self, images: Tensor) -> Tensor:
-        """The mean and the maximum over places, which a small subject survives, and any class token."""
+        """By image, place and channel."""
         network, own = self.backbone.network, self.backbone
-        images = F.interpolate(images, self.pixels, mode="bicubic", antialias=images.shape[2] > self.pixels)
-        maps = network.forward_features((images - own.mean) / own.std).float()
+        if images.shape[2] < self.side:
+            images = F.interpolate(images, self.side, mode="bicubic")
+        maps: Tensor = network.forward_features((images - own.mean) / own.std)
         if maps.ndim == 4:
             maps = maps.flatten(1, 2) if getattr(network, "output_fmt", "") == "NHWC" else maps.flatten(2).mT
-        prefix = getattr(network, "num_prefix_tokens", 0)
-        places = maps[:, prefix:]
-        return torch.cat([places.mean(1), places.amax(1), *[maps[:, 0]] * bool(prefix)], 1)
-
-    def judge(self, features: Tensor) -> Tensor:
-        with torch.autocast(features.device.type, enabled=False):
-            logits: Tensor = self.head((features - self.centre) / self.spread)
-        return logits
+        places = maps[:, getattr(network, "num_prefix_tokens", 0) :]
+        return places.mean(1, keepdim=True) if self.averages else places
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.judge(self.describe(images))
+        logits: Tensor = self.head(self.describe(images))
+        return logits
+
+
+class Head(nn.Module):
+    """A class is there if some place shows it. So a thin string counts, and the land behind it does not."""
+
+    centre: Tensor
+    gain: Tensor
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__()
+        self.weight, self.bias = nn.Parameter(torch.zeros(classes, width)), nn.Parameter(torch.zeros(classes))
+        self.register_buffer("centre", torch.zeros(width))
+        self.register_buffer("gain", torch.ones(classes, 1))
+
+    def prepare(self, features: Tensor, positive: int | None) -> None:
+        """Of two classes, the negative one is only the lack of the positive."""
+        self.centre.copy_(features.mean((0, 1)))
+        self.gain.fill_(1 / (float((features - self.centre).std()) * len(self.centre) ** 0.25 + 1e-6))
+        if positive is not None and len(self.gain) == 2:
+            self.gain[1 - positive] = 0
+
+    def forward(self, features: Tensor) -> Tensor:
+        with torch.autocast(features.device.type, enabled=False):
+            weight = self.weight * self.gain
+            evidence = F.linear(features.float(), weight, -(weight @ self.centre))
+            return (
+                (evidence * _SHARPNESS).logsumexp(1) - math.log(features.shape[1])
+            ) / _SHARPNESS + self.bias

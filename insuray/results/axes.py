@@ -42,7 +42,11 @@ def in_words(arm: Arm, axes: Sequence[str]) -> str:
     augmented = arm.classifier.augment != "none"
     if arm.settings:
         share = "replacing {:g}% of the real images" if arm.mix.mode == "replace" else "adding {:g}%"
-        share = f"filling each class to {arm.mix.count}" if arm.mix.count else share
+        counted = {
+            "fill": f"filling each class to {arm.mix.count}",
+            "add": f"adding {arm.mix.count} to each class",
+        }
+        share = counted.get(arm.mix.mode, share)
         words = (
             f"'{arm.source}' {share.format(100 * arm.mix.ratio)}" + ", with ordinary augmentation" * augmented
         )

@@ -45,6 +45,8 @@ class Source(Settings):
     filter: Filter = "none"
     keep: Share = Field(0.5, gt=0, le=1)
     """The share of each class that passes the filter."""
+    optional: bool = Field(False, exclude=True)
+    """Whether to go on without it, with a note, if it cannot make the data's classes."""
     hands_on_imports: ClassVar[bool] = False
     """Whether its synthetic images are the imported ones, and so can run out."""
     needs_every_class: ClassVar[bool] = False

@@ -83,9 +83,9 @@ class Grid:
         protocols = [validate(_Protocol, tree, "", folder) for tree in _expand({"protocol": sweep.protocol})]
         mixes = [validate(Mix, tree, "mix", folder) for tree in _expand(sweep.mix)]
         given = {key for key in ("count", "ratio") if sweep.mix.get(key)}
-        if unused := given - {"count" if mix.mode == "fill" else "ratio" for mix in mixes}:
+        if unused := given - {"count" if mix.count else "ratio" for mix in mixes}:
             raise UserError(
-                f"mix.{min(unused)} has no effect: the mode fill takes a count, and the others a ratio."
+                f"mix.{min(unused)} has no effect: the modes fill and add take a count, and the others a ratio."
             )
         sources: list[tuple[str, Source | None]]
         sources = [(name, source) for name in sweep.sources for source in self._sources(name)]

@@ -22,7 +22,7 @@ from insuray.sources.fonts.source import window_items
 from insuray.sources.render.files import rendered_items
 from insuray.store.mirror import refresh
 from insuray.store.steps import Store
-from insuray.study.arms import Arm, with_controls
+from insuray.study.arms import Arm, distinct, with_controls
 from insuray.study.by_label import ByLabel
 from insuray.study.document import Document
 from insuray.study.grid import Grid
@@ -99,6 +99,7 @@ class Study:
         file = self.sweep.domain_labels
         self.domain_labels = read_domain_labels(file, self.dataset.items) if file else []
         self.notes = list(self.dataset.notes)
+        self.arms = distinct(map(self._usable, self.arms))
         wanted = set(EXTRACTORS) if self.sweep.quality.measure and self.sweep.sources else set()
         wanted |= {"dinov2"} if any(map(_needs_dinov2, self.arms)) else set()
         self.extractors = {
@@ -229,6 +230,17 @@ class Study:
             return "box_map"
         support = self.answers(self.dataset.rows("val")).support
         return "balanced_accuracy" if support.max() > 2 * support.min() else "accuracy"
+
+    def _usable(self, arm: Arm) -> Arm:
+        """The arm, or its control if its source is optional and does not suit the data."""
+        if arm.settings and arm.settings.optional:
+            classes = self.dataset.classes
+            try:
+                arm.settings.check(arm.size, classes, arm.settings.classes or classes, classes)
+            except ValueError as error:
+                self.notes = [*dict.fromkeys([*self.notes, f"Left out sources.{arm.source}, which {error}."])]
+                return arm.without_source()
+        return arm
 
     def _read(self) -> Dataset:
         data = self.sweep.data

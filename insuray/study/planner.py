@@ -142,7 +142,7 @@ class Planner:
             else self._pretrained(source, arm.size)
         )
         aimed, may_leak = isinstance(source, Render) and source.feedback, arm.protocol == "paper"
-        per_turn, even = Counter(self._labels[feed.real.rows].tolist()), arm.mix.mode == "fill"
+        per_turn, even = Counter(self._labels[feed.real.rows].tolist()), bool(arm.mix.count)
         if even:
             per_turn = Counter(dict.fromkeys(per_turn, max(per_turn.values())))
         items = self.imports[files_key(source)].items

@@ -12,15 +12,17 @@ from insuray.settings import Location, Settings, Share, percent_as_fraction
 from insuray.sources.render.shots import Shots
 
 ProtocolName = Literal["default", "paper"]
+COUNTED = "fill", "add"
+"""The modes that take a count, in place of a ratio."""
 _MOST_SEEDS, _FILL = 1000, 200
 
 
 class Mix(Settings):
-    mode: Literal["expand", "replace", "fill"] = "expand"
+    mode: Literal["expand", "replace", "fill", "add"] = "expand"
     real: int | str = "all"
     ratio: Share = Field(0.5, ge=0, le=100)
     count: int | None = Field(None, ge=1, le=100_000)
-    """What `fill` brings each class up to."""
+    """What `fill` brings each class up to, or `add` adds to each."""
     weight: Share | None = Field(None, gt=0, le=1)
     """The synthetic images' share of a batch. The default is their share of the images."""
     finish: Share = Field(0.0, ge=0, lt=1)
@@ -32,7 +34,7 @@ class Mix(Settings):
         """On an axis of modes, each takes the setting that it has."""
         if not isinstance(tree, dict):
             return tree
-        if tree.get("mode") == "fill":
+        if tree.get("mode") in COUNTED:
             return {"count": _FILL} | tree | {"ratio": 0}
         return tree | {"count": None}
 
@@ -68,7 +70,9 @@ class Mix(Settings):
             base = (
                 available if self.real == "all" else max(1, _round(float(self.real[:-1]) / 100 * available))
             )
-        synthetic = max(0, self.count - base) if self.count else _round(self.ratio * base)
+        synthetic = (
+            max(0, self.count - base * (self.mode == "fill")) if self.count else _round(self.ratio * base)
+        )
         return base - synthetic if self.mode == "replace" else base, synthetic
 
 

@@ -1,0 +1,27 @@
+# The best classifier that insuray can make of your images, with renders only where they help.
+#     insuray run best --data FOLDER && insuray export runs/best
+# It takes 15 minutes on two cores, for 1,000 training images.
+name: best
+data: {size: 128}
+seeds: 5
+classifier:
+  model: [frozen, conv4]
+  augment: standard
+  steps: 1000
+  batch_size: 16
+  # Of conv4 alone.
+  widths: [16, 32, 64, 64]
+  shrink: 2
+  head: max
+  dropout: 0
+mix: {mode: add, count: 200, weight: 50%}
+sources:
+  render: {kind: render, framing: auto, optional: true}
+quality: false
+
+presets:
+  smoke:
+    data: {size: 32}
+    seeds: 2
+    classifier: {model: conv4, steps: 4}
+    mix: {count: 8}
