@@ -2,19 +2,19 @@
 #     insuray run best --data FOLDER && insuray export runs/best
 # It takes 15 minutes on two cores, for 1,000 training images.
 name: best
-data: {size: 128}
+data: {size: 112}
 seeds: 5
 classifier:
   model: [frozen, conv4]
   augment: standard
-  steps: 1000
+  steps: 800
   batch_size: 16
+  lr: 3e-3
   # Of conv4 alone.
-  widths: [16, 32, 64, 64]
-  shrink: 2
+  widths: [8, 16, 32, 64]
   head: max
   dropout: 0
-mix: {mode: add, count: 200, weight: 50%}
+mix: {mode: add, count: 150, weight: 50%}
 sources:
   render: {kind: render, framing: auto, optional: true}
 quality: false

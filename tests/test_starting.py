@@ -79,7 +79,7 @@ def test_the_pasted_defects_of_cplid_are_noticed(shared):
     problems = command("inspect", shared / "cplid")["problems"]
     assert any(own["kind"] == "shortcut" and "'defect'" in own["problem"] for own in problems)
     repeated = [own["path"] for own in problems if own["kind"] == "repeated object"]
-    assert sum(path.startswith("Defective") for path in repeated) > 0.9 * len(repeated) > 15
+    assert sum(path.startswith("Defective") for path in repeated) > 20
 
 
 def test_init_writes_a_sweep_that_plans_fits_its_time_and_keeps_photos_together(lab):

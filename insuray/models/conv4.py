@@ -1,19 +1,14 @@
 """The four-layer classifier of Wang Jinna et al."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
-import numpy as np
 from pydantic import Field, PositiveInt
 from torch import nn
 
-from insuray.data.decoding import resize
 from insuray.errors import UserError
 from insuray.models.classifier import MOST_PARAMETERS, Classifier
 from insuray.models.layers import FlattenChannelsLast, WindowDropout
 from insuray.store.steps import Output
-from insuray.training.classifier import Lesson
 
 
 class Conv4(Classifier):
@@ -25,12 +20,10 @@ class Conv4(Classifier):
     dropout: float = Field(0.2, ge=0, lt=1)
     head: Literal["dense", "max"] = "dense"
     """`max` pools each channel over the image first, so that the answer does not depend on position."""
-    shrink: int = Field(1, ge=1, le=16, exclude_if=lambda factor: factor == 1)
-    """It first divides the side by this, for a sweep in which another model needs the pixels."""
     fixed: ClassVar[bool] = True
 
     def build(self, size: int, classes: int, pretrained: Output | None) -> nn.Module:
-        layers: list[nn.Module] = [nn.AvgPool2d(self.shrink)] * (self.shrink > 1)
+        layers: list[nn.Module] = []
         for before, width in self._channels():
             layers += [
                 nn.Conv2d(before, width, self.kernel, self.stride, self.padding, bias=False),
@@ -44,15 +37,6 @@ class Conv4(Classifier):
             layers.append(nn.MaxPool2d(side))
             side = 1
         return nn.Sequential(*layers, FlattenChannelsLast(), nn.Linear(self.widths[-1] * side**2, classes))
-
-    def fit(self, network: Any, lesson: Lesson) -> Iterator[float]:
-        if self.shrink > 1:  # Once, in place of at each step.
-            side = lesson.images.pixels.shape[1] // self.shrink
-            images = replace(
-                lesson.images, pixels=np.stack([resize(own, side) for own in lesson.images.pixels])
-            )
-            network, lesson = network[1:], lesson._replace(images=images)
-        return super().fit(network, lesson)
 
     def check(self, size: int) -> None:
         for layer, side in enumerate(self._sides(size), 1):
@@ -75,7 +59,7 @@ class Conv4(Classifier):
         return list(zip((3, *self.widths), self.widths, strict=False))
 
     def _sides(self, size: int) -> list[int]:
-        sides = [size // self.shrink]
+        sides = [size]
         for _ in self.widths:
             sides.append((sides[-1] + 2 * self.padding - self.kernel) // self.stride + 1)
         return sides[1:]

@@ -3,7 +3,7 @@
 import math
 from collections import OrderedDict
 from collections.abc import Iterator
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -23,7 +23,7 @@ from insuray.training.classifier import Lesson, minimise
 from insuray.training.device import Device, as_tensors, to_signed
 
 _BATCH, _MOST_BYTES, _ENOUGH = 4, 1e9, 1000
-_SHARPNESS = 2
+_SHARPNESS = 6
 """Between the mean over places, at 0, and their maximum."""
 _kept: OrderedDict[tuple[object, ...], Tensor] = OrderedDict()
 """The features that this process has computed. Workers are reused, so most trials find theirs here."""
@@ -34,14 +34,14 @@ class Frozen(Classifier):
     lr: float = Field(1e-2, gt=0)
     backbone: str = "dinov2"
     """One of the backbones that `model` takes, or `timm/NAME`."""
-    pooling: Literal["evidence", "features"] = "evidence"
-    """Whether the head judges each place and its answers are pooled, or it judges the mean of the places."""
+    places: bool = True
+    """Whether the head also judges each place. Without, it is the usual one on the whole image's features."""
     pixels: int = Field(112, ge=32, le=1024)
     """Smaller images are enlarged to this side."""
     views: int = Field(4, ge=1, le=64)
     """With `augment: standard`, the most of each real image that there are, itself included."""
-    penalty: float = Field(0.003, ge=0)
-    """On the squares of the head's weights."""
+    penalty: float = Field(8, ge=0)
+    """On the squares of the head's weights, shared out over the real images."""
     weights: Location | None = None
     fixed: ClassVar[bool] = True
 
@@ -50,7 +50,7 @@ class Frozen(Classifier):
         backbone = create(name, num_classes=0, **sized(self.backbone, side))
         if pretrained:
             backbone.load_state_dict(as_tensors(pretrained))
-        return Probe(backbone, side, classes, self.pooling == "features")
+        return Probe(backbone, side, classes, self.places)
 
     def check(self, size: int) -> None:
         if max(size, self.pixels) < (least := architecture(self.backbone).smallest_size):
@@ -77,7 +77,7 @@ class Frozen(Classifier):
 
         def loss(rows: Tensor) -> Tensor:
             fit = F.cross_entropy(network.head(features[rows]), answers[rows])
-            return fit + self.penalty * torch.sum(network.head.weight**2)
+            return fit + self.penalty / real * torch.sum(network.head.weight**2)
 
         return minimise(
             loss, network.head, self, lesson._replace(targets=targets, n_real=real * self._views(real))
@@ -99,7 +99,7 @@ class Frozen(Classifier):
         device = Device.find(self.precision)
         device.place(network).eval()
         sample = torch.cat([own.flatten()[:64] for own in network.backbone.parameters()])
-        maker = digest_bytes(sample.cpu().numpy().tobytes()), network.side, self.pooling, device, view
+        maker = digest_bytes(sample.cpu().numpy().tobytes()), network.side, self.places, device, view
         keys = [(maker, digest_bytes(image.tobytes())) for image in pixels]
         new = np.array([*{key: row for row, key in enumerate(keys) if key not in _kept}.values()], int)
         for start in range(0, len(new), _BATCH):
@@ -122,21 +122,22 @@ class Frozen(Classifier):
 
 
 class Probe(nn.Module):
-    def __init__(self, backbone: Any, side: int, classes: int, averages: bool) -> None:
+    def __init__(self, backbone: Any, side: int, classes: int, places: bool) -> None:
         super().__init__()
-        self.backbone, self.side, self.averages = backbone.eval(), side, averages
+        self.backbone, self.side, self.places = backbone.eval(), side, places
         self.head = Head(backbone.network.num_features, classes)
 
     def describe(self, images: Tensor) -> Tensor:
-        """By image, place and channel."""
+        """By image, place and channel. The first place is the whole: the class token, or else the mean."""
         network, own = self.backbone.network, self.backbone
         if images.shape[2] < self.side:
             images = F.interpolate(images, self.side, mode="bicubic")
         maps: Tensor = network.forward_features((images - own.mean) / own.std)
         if maps.ndim == 4:
             maps = maps.flatten(1, 2) if getattr(network, "output_fmt", "") == "NHWC" else maps.flatten(2).mT
-        places = maps[:, getattr(network, "num_prefix_tokens", 0) :]
-        return places.mean(1, keepdim=True) if self.averages else places
+        prefix = getattr(network, "num_prefix_tokens", 0)
+        whole = maps[:, :1] if prefix else maps.mean(1, keepdim=True)
+        return torch.cat([whole, maps[:, prefix:]], 1) if self.places else whole
 
     def forward(self, images: Tensor) -> Tensor:
         logits: Tensor = self.head(self.describe(images))
@@ -144,28 +145,37 @@ class Probe(nn.Module):
 
 
 class Head(nn.Module):
-    """A class is there if some place shows it. So a thin string counts, and the land behind it does not."""
+    """Judges the whole image, and adds the evidence of the places that most show each class.
+
+    So a thin string counts in full, however little of the image it fills.
+    """
 
     centre: Tensor
     gain: Tensor
 
     def __init__(self, width: int, classes: int) -> None:
         super().__init__()
-        self.weight, self.bias = nn.Parameter(torch.zeros(classes, width)), nn.Parameter(torch.zeros(classes))
-        self.register_buffer("centre", torch.zeros(width))
+        # The first of each pair is for the whole, and the second for a place.
+        self.weight, self.bias = (
+            nn.Parameter(torch.zeros(2, classes, width)),
+            nn.Parameter(torch.zeros(classes)),
+        )
+        self.register_buffer("centre", torch.zeros(2, 1, width))
         self.register_buffer("gain", torch.ones(classes, 1))
 
     def prepare(self, features: Tensor, positive: int | None) -> None:
         """Of two classes, the negative one is only the lack of the positive."""
-        self.centre.copy_(features.mean((0, 1)))
-        self.gain.fill_(1 / (float((features - self.centre).std()) * len(self.centre) ** 0.25 + 1e-6))
+        self.centre[0], self.centre[1] = features[:, 0].mean(0), features.mean((0, 1))
+        self.gain.fill_(1 / (float((features - self.centre[1]).std()) * features.shape[2] ** 0.25 + 1e-6))
         if positive is not None and len(self.gain) == 2:
             self.gain[1 - positive] = 0
 
     def forward(self, features: Tensor) -> Tensor:
         with torch.autocast(features.device.type, enabled=False):
-            weight = self.weight * self.gain
-            evidence = F.linear(features.float(), weight, -(weight @ self.centre))
-            return (
-                (evidence * _SHARPNESS).logsumexp(1) - math.log(features.shape[1])
-            ) / _SHARPNESS + self.bias
+            features, weight = features.float(), self.weight * self.gain
+            offsets = -(weight * self.centre).sum(2)
+            logits = F.linear(features[:, 0], weight[0], offsets[0] + self.bias)
+            if places := features.shape[1] - 1:
+                evidence = F.linear(features, weight[1], offsets[1])[:, 1:] * _SHARPNESS
+                logits = logits + (evidence.logsumexp(1) - math.log(places)) / _SHARPNESS
+            return logits

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from insuray.report.drawing import Panels
-from insuray.report.tables import METRIC_TITLES, Tables, setting_words
+from insuray.report.tables import COUNTED, METRIC_TITLES, Tables, setting_words
 
 MOST_PANELS, MOST_LINES = 9, 12
 _SETTINGS = ("data.", "classifier.", "mix.", "sources.")
@@ -27,7 +27,7 @@ def axes(grid: pd.DataFrame, swept: Sequence[str]) -> list[str]:
     """What is worth drawing scores against. With one ratio, that is the source."""
     arms = grid[grid["source"] != "none"] if (grid["source"] != "none").any() else grid
     keys = [key for key in varying(arms) if key in swept and key not in ("protocol", _AUGMENT)]
-    if arms["ratio"][arms["mode"] != "fill"].nunique() > 1 and "mix.ratio" in swept:
+    if arms["ratio"][~arms["mode"].isin(COUNTED)].nunique() > 1 and "mix.ratio" in swept:
         return ["ratio", *keys]
     return [key for key in keys if key == _COUNT] or [
         "source",
@@ -75,7 +75,7 @@ def curve(tables: Tables, grid: pd.DataFrame, x: str, test_set: str, metric: str
         return by_source(tables, grid, score, METRIC_TITLES[metric])
     keys = [key for key in varying(grid) if key != x and (key, x) != (_COUNT, "ratio")]
     by_panel = [key for key in keys if key not in (_AUGMENT, _COUNT) and not key.startswith("sources.")]
-    amounts = [] if set(grid["mode"]) == {"fill"} else ["ratio"]
+    amounts = [] if grid["mode"].isin(COUNTED).all() else ["ratio"]
     by_line = ["source", *(key for key in [*keys, *amounts] if key not in (*by_panel, x))]
     panels = _groups(grid, by_panel)[:MOST_PANELS]
     titles = [_title(rows, by_panel, x) for rows in panels]

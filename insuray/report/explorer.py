@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from insuray.report.curves import settings
-from insuray.report.tables import METRIC_NAMES, Tables
+from insuray.report.tables import COUNTED, METRIC_NAMES, Tables
 
 _MOST_CONFUSIONS = 100_000
 _SPLITS = {"val": "Validation", "test": "Test"}
@@ -22,7 +22,7 @@ def explorer_data(tables: Tables) -> dict[str, Any]:
         if (key := f"{split}_{metric}") in grid
     }
     # Where classes are filled to a count, the ratio only follows from that.
-    axes = ["source", *["ratio"] * bool((grid["mode"] != "fill").any()), *settings(grid)]
+    axes = ["source", *["ratio"] * bool(not grid["mode"].isin(COUNTED).all()), *settings(grid)]
     steps = tables["arms"]["settings"].map(lambda own: json.loads(own)["classifier"]["steps"])
     own = ["trial", "arm", "status", "seed", "fold", "n_real", "n_synthetic", "seconds", "error"]
     learning, thumbnails = (

@@ -11,6 +11,8 @@ from insuray.report.drawing import CONTROL, SOURCE_COLOURS
 from insuray.store.files import Folder
 from insuray.store.tables import has_table, read_table, table_names
 
+COUNTED = "fill", "add"
+"""The modes that take a count, in place of a ratio."""
 METRIC_NAMES = {
     "accuracy": "accuracy",
     "f_measure": "F-measure",

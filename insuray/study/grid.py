@@ -85,7 +85,7 @@ class Grid:
         given = {key for key in ("count", "ratio") if sweep.mix.get(key)}
         if unused := given - {"count" if mix.count else "ratio" for mix in mixes}:
             raise UserError(
-                f"mix.{min(unused)} has no effect: the modes fill and add take a count, and the others a ratio."
+                f"mix.{min(unused)} has no effect: fill and add take a count, and other modes a ratio."
             )
         sources: list[tuple[str, Source | None]]
         sources = [(name, source) for name in sweep.sources for source in self._sources(name)]

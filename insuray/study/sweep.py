@@ -12,8 +12,6 @@ from insuray.settings import Location, Settings, Share, percent_as_fraction
 from insuray.sources.render.shots import Shots
 
 ProtocolName = Literal["default", "paper"]
-COUNTED = "fill", "add"
-"""The modes that take a count, in place of a ratio."""
 _MOST_SEEDS, _FILL = 1000, 200
 
 
@@ -34,7 +32,7 @@ class Mix(Settings):
         """On an axis of modes, each takes the setting that it has."""
         if not isinstance(tree, dict):
             return tree
-        if tree.get("mode") in COUNTED:
+        if tree.get("mode") in ("fill", "add"):
             return {"count": _FILL} | tree | {"ratio": 0}
         return tree | {"count": None}
 
