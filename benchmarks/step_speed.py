@@ -62,7 +62,7 @@ def operations(recipe, pixels):
     counts = []
     for steps in (1, 2):
         with FlopCounterMode(display=False) as counter:
-            trained(recipe.model_copy(update={"steps": steps}), pixels)
+            trained(recipe.model_copy(update={"steps": steps, "cuda_graph": False}), pixels)
         counts.append(counter.get_total_flops())
     return counts[1] - counts[0]
 
@@ -104,7 +104,12 @@ def main():
     print(torch.cuda.get_device_name() if device.where.type == "cuda" else "One core", device.dtype)
     print(f"Peak: {best / 1e9:,.0f} GFLOP/s. The stock loop of conv4, 64 px: {1000 * stock:.2f} ms")
     make_repeatable()
-    for name, size, recipe in LOOPS:
+    graphed = [
+        (f"{name}, as a CUDA graph", size, recipe.model_copy(update={"cuda_graph": True}))
+        for name, size, recipe in LOOPS
+        if device.where.type == "cuda" and not isinstance(recipe, Detector)
+    ]
+    for name, size, recipe in LOOPS + graphed:
         pixels = np.random.default_rng(0).integers(256, size=(12, size, size, 3), dtype=np.uint8)
         first, second = trained(recipe, pixels), trained(recipe, pixels, (clock := Clock()).tick)
         low, step, high = 1000 * np.percentile(np.diff(clock), [25, 50, 75])

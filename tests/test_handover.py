@@ -9,9 +9,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import Lab
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import roc_curve
+from support import write_image, write_strips
 
+from insuray.cli.predicting import predict_images
 from insuray.data.decoding import decode, resize
+from insuray.data.scale import Scale
 from insuray.errors import UserError
+from insuray.evaluation.alarms import Alarm, AlarmAnswers
 from insuray.handover.export import open_model, write_export
 from insuray.store.files import Folder
 
@@ -64,3 +71,73 @@ def test_a_damaged_export_is_refused(exported, tmp_path):
     (tmp_path / "model.safetensors").write_bytes(b"cut short")
     with pytest.raises(UserError, match="is damaged"):
         open_model(tmp_path)
+
+
+def test_the_alarm_keeps_to_its_rate_on_validation(exported):
+    lab, about, _ = exported
+    rows = lab.table("predictions").query(
+        "trial == @about['trial'] and split == 'val' and label == 'background'"
+    )
+    scores = np.where(rows["predicted"] == "insulator", rows["probability"], 1 - rows["probability"])
+    assert about["alarms"]["image"]["threshold"] == pytest.approx(
+        scores.max(), abs=1e-6
+    )  # They are under 20.
+
+
+@given(st.integers(20, 300), st.floats(0.05, 0.5))
+def test_a_threshold_is_the_lowest_that_keeps_its_promise(count, rate):
+    above = count - 1 - Alarm.chosen(np.arange(count), rate).threshold
+    assert (above + 1) / (count + 1) <= rate + 1e-9 < (above + 2) / (count + 1) + 2e-9
+
+
+def test_caught_is_the_true_positive_rate_at_5_percent_false_alarms():
+    rng, targets = np.random.default_rng(0), np.arange(300) % 3 == 0
+    scores = rng.random(300) + targets * 0.3
+    answers = AlarmAnswers(targets.astype(int), np.arange(300) // 30, 2, 1)
+    predicted = answers.read({"scores": np.stack([1 - scores, scores], 1)[None]})
+    for kept, found in (
+        (slice(None), answers.score(predicted)),
+        (slice(30, None), answers.score_without_each_group(predicted)[:, 0]),
+    ):
+        false, true, _ = roc_curve(targets[kept], scores[kept], drop_intermediate=False)
+        assert found[-1] == pytest.approx(true[false < 0.05].max())
+
+
+def test_a_flight_is_scanned_at_the_scale_that_was_learnt_and_ranked(lab, capsys):
+    strips = write_strips(lab.folder / "strips")
+    lab.run(
+        f"data.path={strips}",
+        "sources={}",
+        "mix={}",
+        "seeds=1",
+        "classifier={steps: 80, lr: 0.01, head: max, widths: [8, 8, 8, 8]}",
+    )
+    list(write_export(Folder.at(lab.out), Folder.at(lab.folder / "export"), with_images=False))
+    assert "photo" in open_model(lab.folder / "export").alarms
+    for name, strip in (("a clean", "000_1"), ("b faulty", "000_0")):
+        frame = np.tile(decode(strips / "images/001_1.png")[:, 40:280], (9, 2, 1))
+        frame[128:160, 240:] = decode(strips / f"images/{strip}.png")[:, 40:280]
+        write_image(lab.folder / f"flight/{name}.png", frame)
+    capsys.readouterr()
+    predict_images(
+        str(lab.folder / "export"),
+        [lab.folder / "flight"],
+        None,
+        lab.folder / "t.csv",
+        lab.folder / "s.png",
+        True,
+    )
+    first, second = json.loads(capsys.readouterr().out)
+    assert first["path"].endswith("b faulty.png") and first["alarm"] and first["score"] > second["score"]
+    left, top, right, bottom = first["boxes"][0]["box"]
+    assert left <= 280 <= right and top <= 144 <= bottom and right - left == 32
+    assert pd.read_csv(lab.folder / "t.csv")["left"][0] == left and (lab.folder / "s.png").exists()
+
+
+@given(st.integers(8, 900), st.integers(8, 900), st.integers(8, 200))
+def test_tiles_cover_a_photo_and_stay_inside_it(width, height, side):
+    covered = np.zeros((height, width), bool)
+    for box in Scale([(side, side)]).places(width, height):
+        assert covered[box.region].shape == (min(side, width, height),) * 2
+        covered[box.region] = True
+    assert covered.all()

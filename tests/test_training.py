@@ -5,14 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import lesson, picture
 from torch import nn
+from torch.nn import functional as F
 
 from insuray.models.backbones import Backbone
 from insuray.models.conv4 import Conv4
 from insuray.models.layers import WindowDropout
+from insuray.models.translators import instance_norm
+from insuray.sources.cyclegan import CycleGan
 from insuray.training import augment
 from insuray.training.batches import paired_batches
 from insuray.training.checkpoints import Preview, supervise
 from insuray.training.classifier import predict, train
+from insuray.training.cycle import ImagePool
 from insuray.training.gan import GanRecipe
 
 
@@ -96,3 +100,29 @@ class TestSupervision:
     def test_collapse_is_noticed_and_never_preferred(self):
         mean = self.real.mean(0)
         assert self.supervised([3, 0], lambda value: mean + (self.real - mean) * value) == ("collapsed", 1, 3)
+
+
+def test_the_quick_instance_norm_is_torchs():
+    maps = torch.randn(2, 8, 5, 5, generator=torch.manual_seed(0)).to(memory_format=torch.channels_last)
+    torch.testing.assert_close(instance_norm(8)(maps), torch.nn.InstanceNorm2d(8)(maps))
+
+
+def test_batched_passes_give_cyclegans_published_loss():
+    game = CycleGan(kind="cyclegan", network="published", width=2, blocks=1)._game(0)
+    a, b = torch.randn(2, 2, 3, 32, 32, generator=torch.manual_seed(0))
+    (to_b, to_a), (judge_a, judge_b) = game.generators, game.discriminators
+    fooled = -F.logsigmoid(judge_a(to_a(b))).mean() - F.logsigmoid(judge_b(to_b(a))).mean()
+    cycle = F.l1_loss(to_a(to_b(a)), a) + F.l1_loss(to_b(to_a(b)), b)
+    identity = F.l1_loss(to_a(a), a) + F.l1_loss(to_b(b), b)
+    torch.testing.assert_close(
+        game.generator_loss([a, b], game.forge([a, b])), fooled + 3 * cycle + 2 * identity
+    )
+
+
+def test_the_pool_shows_each_fake_at_most_once_more_and_an_earlier_one_half_of_the_time():
+    pool, rng, fakes = ImagePool(10), np.random.default_rng(0), torch.arange(1200.0).view(400, 3, 1)
+    shown = torch.stack(
+        [pool.swap(own, torch.tensor(pool.places(step, 3, rng))) for step, own in enumerate(fakes)]
+    )
+    earlier = shown[shown != fakes]
+    assert (shown <= fakes).all() and len(earlier.unique()) == len(earlier) == pytest.approx(600, abs=50)

@@ -1,6 +1,6 @@
 """Networks. A new classifier is a `Classifier` in a file of its own, and a line here."""
 
-from insuray.models.backbones import BACKBONES, TIMM, Backbone, TimmModel
+from insuray.models.backbones import BACKBONES, TIMM, Backbone
 from insuray.models.classifier import Classifier
 from insuray.models.conv4 import Conv4
 from insuray.models.detector import Detector
@@ -23,4 +23,4 @@ CLASSIFIERS: dict[str, type[Classifier]] = {
 
 
 def classifier_kind(model: object) -> type[Classifier] | None:
-    return TimmModel if str(model).startswith(TIMM) else CLASSIFIERS.get(str(model))
+    return Backbone if str(model).startswith(TIMM) else CLASSIFIERS.get(str(model))

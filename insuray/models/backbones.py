@@ -2,7 +2,7 @@
 
 import difflib
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import torch
 from pydantic import Field
@@ -41,8 +41,6 @@ class Backbone(Classifier):
     weights: Location | None = None
     """A folder with a `MODEL/model.safetensors` for each model, in place of Hugging Face."""
 
-    fixed: ClassVar[bool] = True
-
     def build(self, size: int, classes: int, pretrained: Output | None) -> nn.Module:
         network = create(architecture(self.model).timm_name, num_classes=classes, **sized(self.model, size))
         if pretrained:
@@ -60,12 +58,6 @@ class Backbone(Classifier):
 
     def pretrained_weights(self, size: int) -> Weights | None:
         return backbone_weights(self.model, self.weights, size) if self.pretrained else None
-
-
-class TimmModel(Backbone):
-    """`model: timm/NAME`. Some of them draw on the host, or branch on what they compute."""
-
-    fixed: ClassVar[bool] = False
 
 
 def architecture(model: str) -> Architecture:

@@ -1,6 +1,6 @@
 """The four-layer classifier of Wang Jinna et al."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 from pydantic import Field, PositiveInt
 from torch import nn
@@ -20,7 +20,6 @@ class Conv4(Classifier):
     dropout: float = Field(0.2, ge=0, lt=1)
     head: Literal["dense", "max"] = "dense"
     """`max` pools each channel over the image first, so that the answer does not depend on position."""
-    fixed: ClassVar[bool] = True
 
     def build(self, size: int, classes: int, pretrained: Output | None) -> nn.Module:
         layers: list[nn.Module] = []

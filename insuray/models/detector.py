@@ -34,6 +34,8 @@ class Detector(Classifier):
     lr: float = Field(5e-3, gt=0)
     precision: Literal["float32"] = "float32"
     """Box coordinates need it."""
+    cuda_graph: Literal[False] = Field(False, exclude=True)
+    """Its shapes change from step to step."""
     backbone: Literal["small", "resnet18", "resnet50"] = "resnet18"
     pretrained: bool = True
     weights: Location | None = None

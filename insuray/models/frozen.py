@@ -3,7 +3,7 @@
 import math
 from collections import OrderedDict
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -43,7 +43,6 @@ class Frozen(Classifier):
     penalty: float = Field(8, ge=0)
     """On the squares of the head's weights, shared out over the real images."""
     weights: Location | None = None
-    fixed: ClassVar[bool] = True
 
     def build(self, size: int, classes: int, pretrained: Output | None) -> nn.Module:
         side, name = max(size, self.pixels), architecture(self.backbone).timm_name

@@ -25,7 +25,6 @@ class Convolution(NamedTuple):
 
 class Shallow(Classifier):
     deconvolves: ClassVar[bool] = True
-    fixed: ClassVar[bool] = True
 
     @abstractmethod
     def shape(self) -> tuple[list[Convolution], list[int]]:

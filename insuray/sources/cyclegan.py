@@ -194,7 +194,8 @@ class CycleGan(Gan):
             advance(1 / self.steps)
             real = [to_signed(pixels[order[step]]) for pixels, order in zip(images, orders, strict=True)]
             rng = random_stream(seed, "pools", step)
-            return real + [torch.from_numpy(pool.places(step, len(real[0]), rng)) for pool in game.pools]
+            places = [pool.places(step, len(real[0]), rng) for pool in game.pools]
+            return real + [torch.as_tensor(own, device=device.where) for own in places]
 
         def preview() -> list[Preview]:
             with device.autocast():

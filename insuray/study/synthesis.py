@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -37,6 +38,7 @@ class Feed:
 @dataclass(frozen=True, eq=False)
 class Fit(Step):
     kind, lane, title = "fit", "train", "Training generators"
+    version: ClassVar[int] = 2
     gan: Gan
     feed: Feed
     weights: Fetch | None

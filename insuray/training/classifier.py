@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -33,8 +33,8 @@ class Recipe(Settings):
     evaluations: int = Field(5, ge=2, le=200)
     """How many evenly spaced scorings make that mean."""
     precision: Precision = "auto"
-    fixed: ClassVar[bool] = False
-    """Whether its steps can be `replayed`."""
+    cuda_graph: bool = Field(False, exclude_if=lambda wanted: not wanted)
+    """Whether a GPU runs each step as one CUDA graph."""
 
     @model_validator(mode="after")
     def _tail_fits(self) -> Self:
@@ -83,7 +83,7 @@ def train(network: nn.Module, recipe: Recipe, lesson: Lesson) -> Iterator[float]
     def loss(rows: Tensor, *changes: Tensor) -> Tensor:
         batch = to_signed(images.index_select(0, rows))
         if changes:
-            batch = augment.changed(batch, *(own.to(device.where) for own in changes))
+            batch = augment.changed(batch, *changes)
         with device.autocast():
             logits = network(batch.to(device.dtype, memory_format=torch.channels_last))
             return F.cross_entropy(logits, answers[rows])
@@ -107,10 +107,11 @@ def minimise(
         descend(optimizer, loss := loss_of(*inputs), rate)
         return loss.detach()
 
-    take_step = replayed(learn, device, recipe.fixed)
+    take_step = replayed(learn, device, recipe.cuda_graph)
     with seeded(lesson.seed, "dropout"):
         for step, rows in enumerate(torch.tensor(batches, device=device.where)):
-            yield take_step(recipe.rate(step), rows, *map(torch.from_numpy, draw())).item()
+            drawn = (torch.as_tensor(own, device=device.where) for own in draw())
+            yield take_step(recipe.rate(step), rows, *drawn).item()
 
 
 @torch.no_grad()

@@ -34,14 +34,13 @@ def mean_over_workers(values: Tensor) -> Tensor:
     return values
 
 
-def replayed(step: Callable[..., Tensor], device: Device, fixed: bool) -> Callable[..., Tensor]:
-    """`step` takes a rate and tensors. On a GPU it becomes one CUDA graph, in place of hundreds of launches.
+def replayed(step: Callable[..., Tensor], device: Device, wanted: bool) -> Callable[..., Tensor]:
+    """`step` takes a rate and tensors. On a GPU it can be one CUDA graph, in place of hundreds of launches.
 
-    That needs it to be `fixed`: the same kernels on the same shapes each time, with nothing read by the host.
+    It must then run the same kernels on the same shapes each time, and read nothing on the host.
     """
-    return (
-        _Graph(step) if fixed and device.where.type == "cuda" and not distributed.is_initialized() else step
-    )
+    possible = device.where.type == "cuda" and not distributed.is_initialized()
+    return _Graph(step) if wanted and possible else step
 
 
 class _Graph:
@@ -54,10 +53,10 @@ class _Graph:
     def __call__(self, rate: float, *inputs: Tensor) -> Tensor:
         self.calls += 1
         self.rate.fill_(rate)
-        self.inputs = self.inputs or [torch.empty_like(given, device="cuda") for given in inputs]
+        self.inputs = self.inputs or [torch.empty_like(given) for given in inputs]
         with torch.no_grad():
             for place, given in zip(self.inputs, inputs, strict=True):
-                place.copy_(given, non_blocking=True)
+                place.copy_(given)
         if self.calls <= _REHEARSALS:
             self.stream.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(self.stream):

@@ -27,6 +27,8 @@ class GanRecipe(Settings):
     checkpoint: Literal["best", "last"] = "best"
     workers: int = Field(1, ge=1)
     precision: Precision = "auto"
+    cuda_graph: bool = Field(False, exclude_if=lambda wanted: not wanted)
+    """Whether a GPU runs each step as one CUDA graph."""
 
     @model_validator(mode="after")
     def _batch_divides(self) -> Self:
@@ -53,7 +55,7 @@ class GanRecipe(Settings):
 
 
 class Game(Protocol):
-    """What sets one kind of GAN apart: its networks and its two losses. Its steps are `replayed`."""
+    """What sets one kind of GAN apart: its networks and its two losses."""
 
     generators: nn.ModuleList
     discriminators: nn.ModuleList
@@ -108,7 +110,7 @@ def play(
             descend(discriminator, discriminator_loss, rate)
         return torch.stack([generator_loss.detach(), discriminator_loss.detach()]).float()
 
-    take_step = replayed(both_sides, device, fixed=True)
+    take_step = replayed(both_sides, device, recipe.cuda_graph)
     keeper = keeper.of(generators=game.generators, discriminators=game.discriminators)
     for step in keeper.of(forger=generator, judge=discriminator).steps(recipe.steps):
         parts = [part for number in range(count) for part in draw(step * count + number)]
