@@ -39,7 +39,8 @@ def expert(script, scratch):
     """Where bfloat16 is emulated it is many times slower, and an expert would turn it off."""
     if has_fast_bfloat16(torch.device("cpu")):
         return script
-    assert (text := script.read_text()).count("scored, True)") == 1
+    text = script.read_text()
+    assert text.count("scored, True)") == 1
     (copy := scratch / script.name).write_text(text.replace("scored, True)", "scored, False)"))
     return copy
 

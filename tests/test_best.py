@@ -25,8 +25,9 @@ def test_a_frozen_backbone_learns_describes_each_image_once_and_hands_over_the_s
     monkeypatch.setattr(
         frozen.Probe, "describe", lambda self, images: seen.append(len(images)) or describe(self, images)
     )
-    settings = f"classifier={{model: frozen, backbone: timm/{backbone}, weights: {lab.folder}, pixels: 48, steps: 80, penalty: 0.1}}"
-    lab.run(settings, "data.size=32", "sources={}", "mix={}", "controls=false")
+    own = {"model": "frozen", "backbone": f"timm/{backbone}", "weights": str(lab.folder), "pixels": 48}
+    own |= {"steps": 300, "lr": 0.05, "penalty": 0.01}
+    lab.run(f"classifier={own}", "data.size=32", "sources={}", "mix={}", "controls=false")
     assert sum(seen) <= 80 + 8 and lab.table("trials")["test_accuracy"].mean() > 0.7
     best = lab.table("trials").nlargest(1, "val_accuracy")["trial"].item()
     recorded = lab.table("predictions").query(f"trial == '{best}'")
