@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from insuray.audit.survey import Problem, Survey
-from insuray.data.duplicates import find_copies
+from insuray.data.duplicates import copies_within
 from insuray.data.groups import merge_groups, name_groups
 from insuray.data.images import Item
 from insuray.data.patches import square_on
@@ -14,9 +14,9 @@ from insuray.errors import some
 from insuray.store.steps import Store
 
 
-def copies(survey: Survey) -> Iterator[Problem]:
+def copies(survey: Survey, store: Store) -> Iterator[Problem]:
     photos = survey.photos
-    for first, *others in _sets(photos, find_copies(survey.thumbnails, survey.thumbnails)):
+    for first, *others in _sets(photos, copies_within(survey.thumbnails, store)):
         for other in others:
             how = (
                 "an exact duplicate"

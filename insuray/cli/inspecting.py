@@ -32,7 +32,7 @@ def inspect_data(path: str, assignments: Sequence[str], sheet: Path | None, as_j
     survey = take_survey(data.path, data.format, store)
     if survey.photos:
         survey.problems += [*shortcuts(survey), *leaks.split_groups(survey, data.group)]
-        survey.problems += [*leaks.copies(survey), *leaks.repeated_objects(survey, store)]
+        survey.problems += [*leaks.copies(survey, store), *leaks.repeated_objects(survey, store)]
     if as_json:
         found = {"images": len(survey.photos), "classes": dict(sorted(survey.classes.items()))}
         problems = [problem._asdict() for problem in survey.problems]

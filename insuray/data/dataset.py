@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from insuray.data.duplicates import THUMBNAIL, find_copies, find_twins
+from insuray.data.duplicates import THUMBNAIL, copies_within, find_twins
 from insuray.data.groups import listed_links, merge_groups, name_groups
 from insuray.data.images import Box, Images, Item, Rows, load_images, load_sizes
 from insuray.data.marks import attach_masks
@@ -92,7 +92,10 @@ def split_items(reading: Reading, data: Data, reader: Reader) -> Dataset:
         items, named, notes = items + more, named + groups, notes + more_notes
 
     thumbnails = load_images(items, THUMBNAIL, reader.store)
-    groups = merge_groups(named, (find_twins if reading.alike else find_copies)(thumbnails, thumbnails))
+    groups = merge_groups(
+        named,
+        find_twins(thumbnails, thumbnails) if reading.alike else copies_within(thumbnails, reader.store),
+    )
     if joined := len(set(named)) - len(set(groups)):
         notes.append(f"{joined} groups hold a copy of an image in another group, and were joined to it.")
     if reading.objects:

@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from insuray.data.images import Images, Pixels, Rows
+from insuray.hashing import digest
+from insuray.store.steps import Store
 
 THUMBNAIL = 32
 _ALIKE = 0.95
@@ -43,6 +45,12 @@ def find_copies(images: Images, among: Images) -> list[tuple[int, int]]:
             usual = np.quantile(own[alike] @ sample, 0.8, axis=1, method="lower") if len(among) >= 10 else 0
             pairs.update(map(tuple, block[alike][likeness[alike] > 1 - (1 - usual) / 5].tolist()))
     return sorted(pairs)
+
+
+def copies_within(images: Images, store: Store) -> list[tuple[int, int]]:
+    name = f"copies-{digest(1, images.ids.tolist())}"
+    found = store.cached(name, lambda: {"pairs": np.array(find_copies(images, images), int).reshape(-1, 2)})
+    return [(one, other) for one, other in found["pairs"].tolist() if one != other]
 
 
 def _sketches(pixels: Pixels) -> Pixels:

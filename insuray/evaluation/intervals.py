@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+import scipy  # Its parts load when they are first used, which `plan` and `predict` never do.
 
 from insuray.evaluation.metrics import Floats
 
@@ -45,7 +45,9 @@ class Estimate(NamedTuple):
         if not variance:
             return 0
         spread = self.seed_variance**2 / (self.seeds - 1) + self.test_variance**2 / (self.groups - 1)
-        return float(stdtrit(variance**2 / spread, 1 - ALPHA / 2 / comparisons)) * math.sqrt(variance)
+        return float(scipy.special.stdtrit(variance**2 / spread, 1 - ALPHA / 2 / comparisons)) * math.sqrt(
+            variance
+        )
 
     def interval(self, comparisons: int = 1) -> tuple[float, float]:
         half = self.half_width(comparisons)
@@ -90,7 +92,9 @@ def what_would_settle(found: Estimate, comparisons: int, min_gain: float) -> str
     """What would narrow the interval to a verdict, were the effect to stay as it is."""
     if found.seeds < 2 or found.groups < 2:
         return "more seeds (at least 2)" if found.seeds < 2 else "more test images (from other groups)"
-    allowed = (max(found.effect, min_gain - found.effect) / float(ndtri(1 - ALPHA / 2 / comparisons))) ** 2
+    allowed = (
+        max(found.effect, min_gain - found.effect) / float(scipy.special.ndtri(1 - ALPHA / 2 / comparisons))
+    ) ** 2
     if found.test_variance < allowed * 0.8:
         seeds = found.seeds * found.seed_variance / (allowed - found.test_variance)
         return f"more seeds (about {max(math.ceil(seeds), found.seeds) + 2})"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.optimize import isotonic_regression
+import scipy
 
 
 def worth(curve: Mapping[int, float], n_real: int, gain: float) -> float | None:
@@ -15,7 +15,7 @@ def worth(curve: Mapping[int, float], n_real: int, gain: float) -> float | None:
     if len(curve) < 2 or n_real not in curve:
         return None
     counts = sorted(curve)
-    scores = isotonic_regression([curve[count] for count in counts]).x
+    scores = scipy.optimize.isotonic_regression([curve[count] for count in counts]).x
     start = counts.index(n_real)
     target = scores[start] + gain
     if not scores[0] <= target <= scores[-1]:
