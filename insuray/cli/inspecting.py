@@ -14,9 +14,8 @@ from insuray.audit.shortcuts import shortcuts
 from insuray.audit.survey import Survey, take_survey
 from insuray.data.decoding import decode
 from insuray.report import sheets
-from insuray.store.files import Folder
-from insuray.store.mirror import cache_folder, refresh
-from insuray.store.steps import Store
+from insuray.store.mirror import refresh
+from insuray.store.steps import user_cache
 from insuray.study.document import read_data
 
 _SHOWN, _CARDS = 5, 48
@@ -28,7 +27,7 @@ def inspect_data(path: str, assignments: Sequence[str], sheet: Path | None, as_j
     if sheet:
         sheets.check_sheet_name(sheet)
     refresh(data.path)
-    store = Store(Folder.at(cache_folder()))
+    store = user_cache()
     survey = take_survey(data.path, data.format, store)
     if survey.photos:
         survey.problems += [*shortcuts(survey), *leaks.split_groups(survey, data.group)]

@@ -61,7 +61,7 @@ def plan(
     ] = None,  # So that any `run` line can be planned.
     as_json: Json = False,
 ) -> None:
-    """Show the steps to run and to reuse, with estimated time and disk. Trains and writes nothing."""
+    """Show the steps to run and to reuse, with estimated time and disk. Trains nothing."""
     from insuray.cli.running import open_study
 
     study = open_study(sweep, data, out, preset, assignments or (), read_only=True)

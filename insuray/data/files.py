@@ -9,9 +9,7 @@ import numpy as np
 
 from insuray.errors import StoreError, UserError
 from insuray.hashing import digest, digest_bytes
-from insuray.store.files import Folder
-from insuray.store.mirror import cache_folder
-from insuray.store.steps import Store
+from insuray.store.steps import user_cache
 
 _WORTH_KEEPING = 2e8
 """The bytes from which hashes are kept. Opening a file costs as much as 20 kB."""
@@ -50,7 +48,7 @@ def content_ids(root: Path, files: Sequence[Path]) -> list[str]:
         raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from error
     if sum(size + 20_000 for size, *_ in states) < _WORTH_KEEPING:
         return [digest_bytes(read_bytes(file)) for file in files]
-    store, name, known = Store(Folder.at(cache_folder())), f"ids-{digest(str(root))}", dict[str, str]()
+    store, name, known = user_cache(), f"ids-{digest(str(root))}", dict[str, str]()
     with contextlib.suppress(StoreError):
         known = dict(store.load(name)["ids"].astype(str).tolist())
     stamps = [

@@ -1,5 +1,6 @@
 """The outputs of steps: one file of named arrays each, with nothing pickled."""
 
+import contextlib
 import errno
 import io
 import time
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from insuray.errors import StoreError
 from insuray.store.files import Folder
+from insuray.store.mirror import cache_folder
 
 Output = dict[str, NDArray[Any]]
 CHECKPOINT = "checkpoint"
@@ -25,9 +27,11 @@ _LASTING = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS
 class Store:
     folder: Folder
     read_only: bool = False
-    """Set while planning: `cached` then computes what is missing and keeps nothing."""
+    """Set while planning: `cached` then turns to the user's cache."""
     patience: float = 0
     """How many seconds the folder may be out of reach."""
+    expendable: bool = False
+    """Whether `cached` goes on where it cannot save."""
     in_use: set[str] = field(default_factory=set, compare=False)
     """What `cached` has been asked for."""
 
@@ -95,8 +99,10 @@ class Store:
         self.in_use.add(step)
         if self.has(step):
             return self.load(step)
+        if self.read_only:
+            return user_cache().cached(step, compute)
         output = compute()
-        if not self.read_only:
+        with contextlib.suppress(StoreError) if self.expendable else contextlib.nullcontext():
             self.save(step, output)
         return output
 
@@ -111,6 +117,11 @@ class Store:
                 if gone or error.errno in _LASTING or time.monotonic() >= deadline:
                     raise StoreError(f"Cannot use {self.folder.location}: {error}") from error
                 time.sleep(1)
+
+
+def user_cache() -> Store:
+    """For what is read from data where there is no study to keep it."""
+    return Store(Folder.at(cache_folder()), expendable=True)
 
 
 def checkpoint_name(step: str, loop: str) -> str:

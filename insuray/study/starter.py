@@ -17,9 +17,8 @@ from insuray.data.reading import USUAL_POSITIVE, Reader
 from insuray.data.section import Data
 from insuray.errors import UserError
 from insuray.sources.render.shots import Shots
-from insuray.store.files import Folder
-from insuray.store.mirror import cache_folder, origin_of, refresh
-from insuray.store.steps import Store
+from insuray.store.mirror import origin_of, refresh
+from insuray.store.steps import Store, user_cache
 from insuray.study.document import Document, read_data
 from insuray.study.estimate import estimate_work
 from insuray.study.plan import Study
@@ -42,7 +41,7 @@ def write_starter(path: str, file: Path, minutes: float, assignments: Sequence[s
     """Returns the minutes that it is estimated to take."""
     if file.exists():
         raise UserError(f"{file} exists. Name another with --out.")
-    store, folder = Store(Folder.at(cache_folder())), file.resolve().parent
+    store, folder = user_cache(), file.resolve().parent
     data, dataset = _suited(read_data(path, assignments), store)
     fewest = int(dataset.table["label"][dataset.rows("train")].value_counts().min())
     templates = jinja2.Environment(
