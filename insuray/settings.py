@@ -29,7 +29,7 @@ class Settings(BaseModel):
     def fingerprint(self, *without: str) -> dict[str, Any]:
         """The settings as they enter a step's name. Files enter by their content, so paths are left out."""
         values = self.model_dump(exclude=set(without)) | ({"plugin": self.plugin} if self.plugin else {})
-        return {key: _without_paths(value) for key, value in values.items()}
+        return {key: _plain(value) for key, value in values.items()}
 
     def paths(self) -> Iterator[Path]:
         """All that it names, at any depth."""
@@ -43,9 +43,11 @@ def _paths(value: object) -> Iterator[Path]:
         yield from _paths(item)
 
 
-def _without_paths(value: object) -> object:
+def _plain(value: object) -> object:
     if isinstance(value, dict):
-        return {key: _without_paths(item) for key, item in value.items()}
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, float) and value.is_integer():  # A default of 20 is 20.0 once it has been stored.
+        return int(value)
     return "file" if isinstance(value, Path) else value
 
 

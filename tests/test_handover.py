@@ -20,6 +20,8 @@ from insuray.data.scale import Scale
 from insuray.errors import UserError
 from insuray.evaluation.alarms import Alarm, AlarmAnswers
 from insuray.handover.export import open_model, write_export
+from insuray.handover.models import Finished
+from insuray.report.tables import Tables
 from insuray.store.files import Folder
 
 
@@ -141,3 +143,9 @@ def test_tiles_cover_a_photo_and_stay_inside_it(width, height, side):
         assert covered[box.region].shape == (min(side, width, height),) * 2
         covered[box.region] = True
     assert covered.all()
+
+
+def test_an_arm_with_synthetic_images_is_found_again_from_its_stored_settings(exported):
+    tables = Tables(Folder.at(exported[0].out))
+    row = tables.where("grid", source="plain").to_dict("records")[0]
+    assert len(Finished(tables, row).replanned[1].synthetic) == row["n_synthetic"] == 8
