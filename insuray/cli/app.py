@@ -1,6 +1,5 @@
 """The `insuray` command. Subcommands import what they need, so that `--help` starts at once."""
 
-import atexit
 import gc
 import sys
 
@@ -21,10 +20,7 @@ for group in (data_commands, study_commands, image_commands):
 
 
 def main() -> None:
-    # Importing torch makes a million objects that live for ever. Searching them for garbage, as they come and
-    # again at the end, would take a fifth of a short command.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    gc.set_threshold(100_000)  # Importing torch makes a million objects, none of which is garbage.
     try:
         app(prog_name="insuray")
     except (UserError, OSError) as error:

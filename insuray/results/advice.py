@@ -39,8 +39,9 @@ def advise(study: Study, found: Recommendation, grid: pd.DataFrame, verdicts: pd
             yield f"Verdicts on all arms, each against the same training without its source: {counts}."
     trained = grid[grid["arm"] == chosen.name].iloc[0]
     yield (
-        f"The arm trains on {trained['n_real']} real and {trained['n_synthetic']} synthetic images. Choosing "
-        f"it took {len(study.dataset.rows('val'))} more labelled images, for validation, and no test image."
+        f"The synthetic arm trains on {trained['n_real']} real and {trained['n_synthetic']} synthetic "
+        f"images. Choosing it took {len(study.dataset.rows('val'))} more labelled images, for validation, "
+        "and no test image."
     )
 
 

@@ -50,7 +50,8 @@ def recommend(study: Study, arms: Sequence[Arm], grid: pd.DataFrame, book: Score
     on_validation = grid.groupby("arm")[f"val_{study.metric}"]
     scores = on_validation.mean()[on_validation.count() == on_validation.size()].round(12).to_dict()
     eligible = [arm for arm in arms if arm.name in scores and arm.protocol != "paper"]
-    ranked = sorted(eligible, key=lambda arm: -scores[arm.name])
+    # A small validation set can give several arms full marks. Augmentation is then the safer choice.
+    ranked = sorted(eligible, key=lambda arm: (-scores[arm.name], arm.classifier.augment == "none"))
     chosen = next((arm for arm in ranked if arm.settings), None)
     # Leaving real images out can win on validation by luck, but is no advice to give.
     n_real = grid.groupby("arm")["n_real"].max()
