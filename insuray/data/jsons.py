@@ -23,7 +23,7 @@ def read_coco(files: Sequence[Path], guard: Guard) -> tuple[Drawings, dict[Path,
         with guard(file), _opened(file, "COCO") as tree:
             if "images" not in tree:
                 continue
-            names = {str(own["id"]): str(own["name"]).strip() for own in tree["categories"]}
+            names = {str(own["id"]): str(own["name"] or "").strip() for own in tree["categories"]}
             shapes: dict[str, list[Shape]] = {str(own["id"]): [] for own in tree["images"]}
             for own in tree["annotations"]:
                 shapes[str(own["image_id"])].append(_coco_shape(names[str(own["category_id"])], own))

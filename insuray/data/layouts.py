@@ -64,6 +64,9 @@ def find_layout(root: Path, files: Sequence[Path], wanted: Format = "auto", guar
             f"Choose one, as in --set data.format={found[0].format}."
         )
     layout = found[0]
+    for photo in (photo for photo, own in layout.drawings.items() if not all(shape.name for shape in own)):
+        with guard(photo):
+            raise UserError(f"A box of {photo} has no name. Name its class, or remove it.")
     require_one_spelling((photo, shape.name) for photo, own in layout.drawings.items() for shape in own)
     if layout.format in ("voc", "yolo"):
         return layout._replace(labels=_listed_splits(files))

@@ -1,6 +1,7 @@
 """Reads tables that give each image its label, and any group, split and boxes."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -53,7 +54,8 @@ def _label(place: str, table: Path, row: Mapping[str, str], boxed: bool) -> Labe
     if (given := row.get("split")) and not split_named(given):
         raise UserError(f"{place}, has the split '{given}'. Choose from: train, val, test.")
     split = split_named(given or table.stem.partition("_")[0])
-    return Label("" if boxed else row["label"], split, row.get("group") or None)
+    group = re.sub(r"^(\d+)\.0+$", r"\1", row.get("group", ""))  # As a spreadsheet may save a number.
+    return Label("" if boxed else row["label"], split, group or None)
 
 
 def _words(label: Label) -> str:
