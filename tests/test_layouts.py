@@ -182,8 +182,8 @@ def test_the_negatives_of_a_defect_show_the_same_slanting_string(tmp_path, store
     write_image(tmp_path / "data/a.png", pixels)
     (tmp_path / "data/a.txt").write_text("0 .5 .5 1 1\n1 .3 .3 .08 .08")
     items = Reader(store, positive="1").read(tmp_path / "data").items
-    assert [item.label for item in items] == ["1", "background"]
-    assert (load_images(items, 9, store).pixels[:, 4, 4] == 250).all()
+    assert [item.label for item in items] == ["1", "background", "background"]
+    assert (load_images(items[:2], 9, store).pixels[:, 4, 4] == 250).all()
 
 
 def test_copies_are_found_among_thousands():

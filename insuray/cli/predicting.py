@@ -14,7 +14,7 @@ from insuray.data.decoding import decode
 from insuray.data.images import Box
 from insuray.data.listing import list_images
 from insuray.data.scale import Scale
-from insuray.errors import UserError
+from insuray.errors import UserError, some
 from insuray.handover.export import open_model
 from insuray.handover.models import Trained
 from insuray.handover.scanning import Finding, scan
@@ -59,8 +59,8 @@ def predict_images(
         print(json.dumps(rows))
     elif not out:
         for row in rows:
-            where = f", marked in {len(row['boxes'])} places" if row["tiles"] and row["alarm"] else ""
-            print("{path}: {label} ({probability:.1%})".format(**row) + where)
+            where = f" at {some((tuple(own['box']) for own in row['boxes']), 2)}" * bool(row["tiles"])
+            print("{path}: {label} ({probability:.1%})".format(**row) + f", ALARM{where}" * row["alarm"])
     alarms = sum(row["alarm"] for row in rows)
     print(f"{alarms} of {len(rows)} images raise an alarm for '{model.sought}'.", file=sys.stderr)
     if refused:

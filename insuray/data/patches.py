@@ -29,7 +29,9 @@ def cut_patches(photos: Drawn, positive: str, negative: str) -> Iterator[Item | 
             frame.objects(shapes, host) if host else [],
         )
         for side in [square.width for square in squares] or [min(usual_side, frame.width, frame.height)]:
-            square = _on_host(side, objects, hosts, frame, rng) or _clear_square(side, objects, frame, rng)
+            if hard := _on_host(side, objects, hosts, frame, rng):
+                yield frame.crop(negative, hard)
+            square = _clear_square(side, objects, frame, rng)  # A scan of whole photos meets mostly these.
             yield frame.crop(negative, square) if square else frame
 
 
