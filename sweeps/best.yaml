@@ -1,6 +1,6 @@
 # The best classifier that insuray can make of your images, with renders only where they help.
 #     insuray run best --data FOLDER && insuray export runs/best
-# It takes 15 minutes on two cores, for 1,000 training images.
+# It takes 8 minutes on two cores, for 1,000 training images.
 name: best
 data: {size: 112}
 seeds: 5
