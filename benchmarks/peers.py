@@ -21,7 +21,8 @@ from insuray.data.decoding import encode_png
 from insuray.training.device import Device, to_signed
 
 CYCLEGAN = "pytorch-CycleGAN-and-pix2pix", "--model cycle_gan"
-FASTCUT = "contrastive-unpaired-translation", "--CUT_mode FastCUT"
+# What `--CUT_mode FastCUT` sets. Python 3.14 refuses that option as the peer declares it.
+FASTCUT = "contrastive-unpaired-translation", "--nce_idt False --lambda_NCE 10 --flip_equivariance True"
 FEWEST_STEPS = 6
 
 

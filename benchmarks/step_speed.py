@@ -1,6 +1,6 @@
 """Times a step of each training loop on this machine's GPU, or else on one core. It needs no Ray and no data.
 
-Each loop runs twice from one seed, set up as a worker is, and must give the same weights both times. Its
+Each loop runs twice from one seed, and must give the same weights both times. Its
 arithmetic is counted by torch, and compared with the best that a large matrix product reaches here.
 """
 
@@ -86,7 +86,8 @@ def stock_step(device):
     with tempfile.TemporaryDirectory() as root:
         Path(root, "a").mkdir()
         cv2.imwrite(
-            f"{root}/a/0.jpg", cv2.resize(np.random.default_rng(0).random((32, 32, 3)) * 255, (128, 128))
+            f"{root}/a/0.jpg",
+            cv2.resize(np.random.default_rng(0).integers(256, size=(32, 32, 3), dtype=np.uint8), (128, 128)),
         )
         reading = [transforms.Resize((64, 64)), transforms.ToTensor(), transforms.Normalize(0.5, 0.5)]
         data = datasets.ImageFolder(root, transforms.Compose(reading))

@@ -51,14 +51,12 @@ def decode(content: Path | bytes, size: int = 0) -> Pixels | None:
     If it is to be resized to a `size`, a large JPEG is decoded at a part of its own, which is far quicker.
     """
     encoded = read_bytes(content)
-    if not (image := header(encoded)):
-        return None
-    if image.width * image.height > MOST_PIXELS:
+    if (image := header(encoded)) and image.width * image.height > MOST_PIXELS:
         raise UserError(
             f"{content!s} has {image.width}×{image.height} pixels, and the limit is {MOST_PIXELS // 10**6} "
             "million. Cut it into parts."
         )
-    spare = min(image.size) // (4 * size) if size and image.format in ("JPEG", "MPO") else 0
+    spare = min(image.size) // (4 * size) if size and image and image.format in ("JPEG", "MPO") else 0
     flag = next((flag for factor, flag in _SHRUNK.items() if factor <= spare), cv2.IMREAD_COLOR)
     try:
         pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), flag)
