@@ -120,7 +120,7 @@ def test_coco_weights_are_optional_and_load_without_their_classes(tmp_path):
     coco = maskrcnn_resnet50_fpn(weights_backbone=None).state_dict()
     torch.save(coco, tmp_path / "coco.pth")
     detector = Detector(backbone="resnet50", coco=tmp_path / "coco.pth")
-    loaded = detector.build(64, 2, detector.pretrained_weights().fetch()).detector.state_dict()
+    loaded = detector.build(64, 2, detector.pretrained_weights(64).fetch()).detector.state_dict()
     assert all(loaded[name].equal(coco[name]) for name in coco if "predictor" not in name)
     assert len(loaded["roi_heads.box_predictor.cls_score.bias"]) == 2
 

@@ -72,10 +72,14 @@ def grad_cam(network: nn.Module, images: Tensor, targets: Tensor) -> Tensor:
     def note(module: nn.Module, _: object, output: Tensor) -> None:
         stages.extend([module] * (output.ndim == 4 and output.shape[-1] > 1))
 
-    with contextlib.ExitStack() as hooks, torch.no_grad():
-        for module in _stages(network):
-            hooks.enter_context(module.register_forward_hook(note))
-        network(images[:1])
+    # A transformer's blocks give no maps, but the convolution that cuts its patches does.
+    for modules in (_stages(network), (own for own in network.modules() if isinstance(own, nn.Conv2d))):
+        with contextlib.ExitStack() as hooks, torch.no_grad():
+            for module in modules:
+                hooks.enter_context(module.register_forward_hook(note))
+            network(images[:1])
+        if stages:
+            break
     maps = LayerGradCam(network, stages[-1]).attribute(images, targets, relu_attributions=True)
     return F.interpolate(maps.detach(), images.shape[2:], mode="bilinear")
 
