@@ -6,7 +6,7 @@ import urllib.request
 import zipfile
 from collections.abc import Iterator
 from http.client import HTTPException
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from insuray.errors import UserError
 
@@ -34,18 +34,16 @@ def download_cplid(out: Path, url: str = CPLID, checksum: str = CHECKSUM) -> Ite
             archive = zipfile.ZipFile(packed)
             members = {own.filename.partition("/")[2]: own for own in archive.infolist() if not own.is_dir()}
             sane = sum(own.file_size for own in members.values()) < _MOST_BYTES
-            right = (
-                sane and checksum_of({name: archive.read(own) for name, own in members.items()}) == checksum
-            )
+            files = {name: archive.read(own) for name, own in members.items()} if sane else {}
         except (OSError, ValueError, HTTPException, zipfile.BadZipFile) as error:
             raise UserError(
                 f"Cannot fetch {url}: {error}. Try again, or name a mirror with --url."
             ) from error
-        if not right:
-            raise UserError(f"What {url} gave does not have CPLID's checksum, so nothing was kept.")
-        for name, member in members.items():
-            (file := out / PurePosixPath(name)).parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(archive.read(member))
+    if checksum_of(files) != checksum:
+        raise UserError(f"What {url} gave does not have CPLID's checksum, so nothing was kept.")
+    for name, content in files.items():
+        (file := out / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
     (out / "CREDIT.md").write_text(f"{CREDIT}\n")
 
 

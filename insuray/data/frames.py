@@ -18,7 +18,7 @@ from insuray.store.steps import Output, Store
 
 Places = NDArray[np.int64]
 """Rows of left, top, right and bottom."""
-_CELLS, _BLACK = 64, 3
+_CELLS, BLACK = 64, 3
 _TRIES, _MOST_PADDING = 256, 0.05
 
 
@@ -138,6 +138,6 @@ def measure_frames(photos: Sequence[Item], store: Store) -> list[Frame]:
 
 def _padding(pixels: Pixels) -> NDArray[np.bool_]:
     """The black cells that are joined to the edge by black."""
-    black = cv2.resize(pixels, (_CELLS, _CELLS), interpolation=cv2.INTER_NEAREST_EXACT).max(axis=2) <= _BLACK
+    black = cv2.resize(pixels, (_CELLS, _CELLS), interpolation=cv2.INTER_NEAREST_EXACT).max(axis=2) <= BLACK
     regions = cv2.connectedComponents(np.pad(black, 1, constant_values=True).view(np.uint8))[1]
     return np.asarray(regions[1:-1, 1:-1] == regions[0, 0])

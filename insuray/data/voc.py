@@ -5,12 +5,12 @@ from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
 from insuray.data.files import read_bytes
-from insuray.data.labels import STRICT, Guard
+from insuray.data.labels import Guard
 from insuray.data.shapes import Drawings, Shape, images_by_stem, on_canvas, parse_box, photo_of
 from insuray.errors import UserError
 
 
-def read_voc(files: Sequence[Path], guard: Guard = STRICT) -> Drawings:
+def read_voc(files: Sequence[Path], guard: Guard) -> Drawings:
     """Empty if `files` hold no VOC."""
     photos = images_by_stem(files)
     boxes: Drawings = {}

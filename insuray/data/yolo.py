@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from insuray.data.files import read_bytes, read_text
-from insuray.data.labels import STRICT, Guard
+from insuray.data.labels import Guard
 from insuray.data.shapes import Drawings, Shape, images_by_stem, numbers, photo_of
 from insuray.errors import UserError
 
@@ -17,7 +17,7 @@ _LISTS = ("classes.txt", "obj.names", "classes.names")
 _OPENING = re.compile(rb"\W*\d+(\.0+)?([ \t,;]+[-+\d.e]+){4}")
 
 
-def read_yolo(files: Sequence[Path], guard: Guard = STRICT) -> Drawings:
+def read_yolo(files: Sequence[Path], guard: Guard) -> Drawings:
     """Empty if `files` hold no YOLO."""
     photos, texts = images_by_stem(files), [file for file in files if file.suffix.lower() == ".txt"]
     labels = [file for file in texts if file.stem in photos or _OPENING.match(read_bytes(file))]

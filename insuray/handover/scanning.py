@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from insuray.data.decoding import Pixels, decode, dimensions, resize, unreadable
-from insuray.data.frames import shown
+from insuray.data.frames import BLACK, shown
 from insuray.data.images import Box
 from insuray.errors import UserError
 from insuray.handover.models import Trained
 
-_AT_ONCE, _BLACK, _MOST_MARKS = 256, 3, 20
+_AT_ONCE, _MOST_MARKS = 256, 20
 
 
 class Finding(NamedTuple):
@@ -65,7 +65,7 @@ def _without_padding(photo: Pixels, places: list[Box]) -> list[Box]:
     """Training never saw tiles that are largely black."""
     steps = [max(1, min(box.width, box.height) // 8) for box in places]
     black = [
-        (photo[box.region][::step, ::step].max(axis=2) <= _BLACK).mean()
+        (photo[box.region][::step, ::step].max(axis=2) <= BLACK).mean()
         for box, step in zip(places, steps, strict=True)
     ]
     return [box for box, share in zip(places, black, strict=True) if share <= min(black) + 0.2]
